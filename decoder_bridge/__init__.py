@@ -1,0 +1,1 @@
+"""Phrase-based search, n-best lists and tuning."""

@@ -1,0 +1,118 @@
+"""N-best lists as flat arrays, and their Moses format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offsets, row_of_each
+from matrex_core.corpus.escaping import escaper
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.side import Side
+
+# Each feature's name and number of columns, in column order.
+FeatureLayout = Mapping[str, int]
+
+_escape = escaper(r"\|(?=\|\|)|(?<=\|\|)\||(?<=\|)\|(?=\|)")
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    tokens: list[str]
+    score: float
+    features: dict[str, list[float]]
+    links: list[tuple[int, int]]  # (source token, target token)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NBestList:
+    """For each sentence, at least one hypothesis, the best first. Other fields have a row per hypothesis."""
+
+    offsets: Offsets  # Sentence i has hypotheses offsets[i]:offsets[i + 1].
+    tokens: Side
+    scores: Doubles
+    features: Floats  # Unweighted, one column after another as `layout` names them.
+    layout: FeatureLayout
+    links: Links | None = None
+    finished: list[str] | None = None  # Cased, detokenised text, where that differs from the tokens.
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["NBestList"]) -> "NBestList":
+        links = [part.links for part in parts if part.links is not None]
+        return cls(
+            join_offsets([part.offsets for part in parts]),
+            Side.concatenate([part.tokens for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.features for part in parts]),
+            parts[0].layout,
+            Links.concatenate(links) if links else None,
+            None if parts[0].finished is None else [text for part in parts for text in part.texts()],
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, sentence: int) -> list[Hypothesis]:
+        sentence = range(len(self))[sentence]
+        return [self._hypothesis(row) for row in range(self.offsets[sentence], self.offsets[sentence + 1])]
+
+    def __iter__(self) -> Iterator[list[Hypothesis]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<NBestList: {len(self.scores):,} hypotheses for {len(self):,} sentences>"
+
+    @property
+    def sentence_of_each(self) -> Ids:
+        return row_of_each(self.offsets)
+
+    def texts(self) -> list[str]:
+        """The text of every hypothesis."""
+        return self.tokens.lines() if self.finished is None else self.finished
+
+    def best(self) -> list[str]:
+        """The text of each sentence's first hypothesis."""
+        texts = self.texts()
+        return [texts[row] for row in self.offsets[:-1].tolist()]
+
+    def take(self, rows: Array, offsets: Offsets) -> "NBestList":
+        """The hypotheses at `rows`, divided into sentences by `offsets`."""
+        return NBestList(
+            offsets,
+            self.tokens.select(rows),
+            self.scores[rows],
+            self.features[rows],
+            self.layout,
+            None if self.links is None else self.links.select(rows),
+            None if self.finished is None else [self.finished[row] for row in rows.tolist()],
+        )
+
+    def moses_lines(self, first_sentence: int = 0) -> Iterator[str]:
+        """`sentence ||| text ||| features ||| score`, then `||| links` if there are word links."""
+        features = " ".join(
+            f"{name.replace('%', '%%')}=" + " %g" * size for name, size in self.layout.items()
+        )
+        sentences = (self.sentence_of_each + first_sentence).tolist()
+        links = None if self.links is None else self.links.lines()
+        for sentence, text, values, score in zip(
+            sentences, self.texts(), self.features.tolist(), self.scores.tolist(), strict=True
+        ):
+            line = f"{sentence} ||| {_escape(text)} ||| {features % tuple(values)} ||| {score:g}"
+            yield line if links is None else f"{line} ||| {next(links)}"
+
+    def _hypothesis(self, row: int) -> Hypothesis:
+        tokens = self.tokens[row]
+        return Hypothesis(
+            " ".join(tokens) if self.finished is None else self.finished[row],
+            tokens,
+            float(self.scores[row]),
+            by_feature(self.features[row], self.layout),
+            [] if self.links is None else self.links[row],
+        )
+
+
+def by_feature(values: Array, layout: FeatureLayout) -> dict[str, list[float]]:
+    """Name the columns of a vector of feature values or weights."""
+    remaining = iter(values.tolist())
+    return {name: [next(remaining) for _ in range(size)] for name, size in layout.items()}

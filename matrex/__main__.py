@@ -1,0 +1,3 @@
+from matrex.cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A model folder.")]
+Input = Annotated[str, Argument(metavar="[INPUT]", help="One sentence a line; - is standard input.")]
+Source = Annotated[str, Argument(metavar="SRC", help="Source sentences, or a whole corpus as ||| or TSV.")]
+Target = Annotated[str | None, Argument(metavar="[TGT]", help="Their translations, line by line.")]
+
+Output = Annotated[
+    str, Option("--output", "-o", metavar="FILE", help="Where to write; - is standard output.")
+]
+OutputModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")]
+DevSource = Annotated[str | None, Option(metavar="FILE", help="Sentences to tune on.")]
+DevRefs = Annotated[
+    list[str] | None,
+    Option("--dev-ref", metavar="FILE", help="Their translations; repeat for more references."),
+]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input. Output is always UTF-8.")]
+Columns = Annotated[
+    tuple[int, int] | None, Option(metavar="SRC TGT", help="Which columns of a TSV file to read, from 1.")
+]
+SourceLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]
+TargetLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]
+Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokens already: leave it as it is.")]
+Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise and truecase it first.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same model.")]
+Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, every available core.")]

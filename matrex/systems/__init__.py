@@ -1,0 +1,1 @@
+"""Whole translators: train, save, load."""

@@ -1,0 +1,54 @@
+"""What every kind of translator offers."""
+
+from collections.abc import Iterator
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from decoder_bridge.nbest import NBestList
+from matrex_core.corpus.files import FilePath
+from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.errors import ModelError, require_range
+from matrex_core.parallel import shards, use_threads
+from matrex_core.progress import progress
+from matrex_core.storage import Bundle, save_bundle
+
+MAX_NBEST = 10_000
+_BATCH_TOKENS = 60_000
+_BATCH_HYPOTHESIS_TOKENS = 3_000_000
+
+
+@runtime_checkable
+class Translator(Protocol):
+    """Subclass this and write `hypotheses`. To be saved, add `to_bundle` and see `register_model`."""
+
+    def hypotheses(self, source: Side, n: int) -> NBestList:
+        """Up to `n` distinct translations of each line of a batch. An empty line has one, which is empty."""
+        ...
+
+    def to_bundle(self) -> Bundle:
+        raise ModelError(f"{type(self).__name__} cannot be saved: it has no to_bundle method")
+
+    def translate(self, sentences: Sentences, *, threads: int | None = None) -> list[str]:
+        """One finished line for each line given."""
+        with use_threads(threads):
+            return [text for batch in self.nbest_batches(sentences, 1) for text in batch.best()]
+
+    def nbest(self, sentences: Sentences, n: int, *, threads: int | None = None) -> NBestList:
+        """The `n` best distinct translations of each line."""
+        with use_threads(threads):
+            return NBestList.concatenate(list(self.nbest_batches(sentences, n)))
+
+    def nbest_batches(self, sentences: Sentences, n: int) -> Iterator[NBestList]:
+        """`nbest`, a batch of lines at a time, so that memory does not grow with the output."""
+        require_range("the n-best size", n, 1, MAX_NBEST)
+        source = as_side(sentences)
+        cost = source.offsets + np.arange(len(source) + 1)
+        with progress("Translating", len(source)) as advance:
+            for batch in shards(cost, min(_BATCH_TOKENS, _BATCH_HYPOTHESIS_TOKENS // n)) or [range(0)]:
+                yield self.hypotheses(source.select(np.arange(batch.start, batch.stop)), n)
+                advance(len(batch))
+
+    def save(self, path: FilePath) -> None:
+        """Write a model folder, which `matrex.load` opens."""
+        save_bundle(self.to_bundle(), path)

@@ -1,0 +1,1 @@
+"""What every module stands on: corpora, text, language models, metrics and model storage."""

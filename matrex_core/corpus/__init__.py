@@ -1,0 +1,1 @@
+"""The corpus interface, and its readers and writers."""

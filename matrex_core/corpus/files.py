@@ -1,0 +1,129 @@
+"""The one place where text is read from and written to files and standard streams."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+from matrex_core.errors import InputError
+
+FilePath = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+def display_name(path: FilePath) -> str:
+    return "standard input" if str(path) == STANDARD_STREAM else str(path)
+
+
+def line_error(path: FilePath, line: int, cause: str) -> InputError:
+    """An error about a line, counted from one."""
+    return InputError(f"{display_name(path)}, line {line}: {cause}")
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
+    """Read a file, compressed or not. Only LF ends a line; a CR before it and a BOM are dropped."""
+    text = _decode(_read_bytes(path), path, encoding)
+    # Files joined with `cat` keep their BOMs, at the start of later lines.
+    lines = text.removeprefix("\ufeff").replace("\n\ufeff", "\n").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return [line.rstrip("\r") for line in lines] if "\r" in text else lines
+
+
+def require_equal_lengths(files: Iterable[tuple[FilePath, int]]) -> None:
+    (first, expected), *others = files
+    for path, lines in others:
+        if lines != expected:
+            raise InputError(
+                f"{display_name(first)} has {expected:,} lines but {display_name(path)} has {lines:,}; "
+                "they must match line by line"
+            )
+
+
+def check_output(output: FilePath, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Refuse an output file that cannot be made, or that is one of the inputs. Call it before long work."""
+    if str(output) == STANDARD_STREAM:
+        return
+    path = Path(output)
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    for given in map(Path, filter(None, inputs)):
+        if (
+            path.is_file()
+            and given.exists()
+            and (path.samefile(given) or given.resolve() in path.resolve().parents)
+        ):
+            raise InputError(f"will not overwrite {path}: it is an input")
+
+
+def write_lines(lines: Iterable[str], path: FilePath = STANDARD_STREAM) -> None:
+    """Write UTF-8 lines, compressed if the name says so. A file is replaced whole or not at all."""
+    remaining = iter(lines)
+    with open_output(path) as file:
+        while batch := list(islice(remaining, 1000)):
+            file.write("\n".join([*batch, ""]).encode())
+
+
+@contextmanager
+def open_output(path: FilePath) -> Iterator[BinaryIO]:
+    if str(path) == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    check_output(path)
+    if Path(path).exists() and not Path(path).is_file():  # A pipe or a device is not ours to replace.
+        with Path(path).open("wb") as stream:
+            yield stream
+        return
+    final = Path(path).resolve()
+    partial = final.with_name(f".{secrets.token_hex(4)}.{final.name}")
+    try:
+        with xopen(partial, "wb", threads=0) as file:
+            if final.exists():
+                shutil.copymode(final, partial)
+            yield file
+        partial.replace(final)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _read_bytes(path: FilePath) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a file name, not a {type(path).__name__}")
+    try:
+        with xopen(os.fspath(path), "rb", threads=0) as file:
+            return file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {display_name(path)}: {error.strerror or error}") from error
+    except Exception as error:  # Each decompressor has error classes of its own.
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(f"cannot read {display_name(path)}: it is cut short or damaged ({error})") from error
+
+
+def _decode(data: bytes, path: FilePath, encoding: str) -> str:
+    remedy = "name the file's encoding with --encoding (in Python, encoding=)"
+    try:
+        text = data.decode(encoding)
+    except LookupError as error:
+        raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from error
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        cause = f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()}; {remedy}"
+        raise line_error(path, line, cause) from error
+    if (at := text.find("\0")) >= 0:
+        cause = f"a NUL character, as in UTF-16 or a file that is not text; {remedy}"
+        raise line_error(path, text.count("\n", 0, at) + 1, cause)
+    return text

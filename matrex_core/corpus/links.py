@@ -1,0 +1,118 @@
+"""Word links, and their Pharaoh format: `0-0 2-1`, zero-based, source first."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from matrex_core.arrays import Array, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_of_each
+from matrex_core.corpus.files import FilePath, line_error, read_lines, require_equal_lengths, write_lines
+from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.errors import InputError
+
+_LINE = re.compile(r"\s*(?:[0-9]{1,9}-[0-9]{1,9}(?:\s+|$))*", re.ASCII)
+_LINES_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Links:
+    """For each sentence pair, distinct (source position, target position) pairs, by target then source."""
+
+    source: Ids
+    target: Ids
+    offsets: Offsets
+
+    @classmethod
+    def from_unsorted(cls, source: Array, target: Array, offsets: Offsets) -> Self:
+        rows = row_of_each(offsets)
+        order = np.lexsort((source, target, rows))
+        source, target = source[order].astype(np.int32), target[order].astype(np.int32)
+        new = np.ones(len(rows), bool)
+        new[1:] = (np.diff(rows) != 0) | (np.diff(target) != 0) | (np.diff(source) != 0)
+        return cls(source[new], target[new], offsets_of(new)[offsets])
+
+    @classmethod
+    def from_pairs(cls, sentences: Iterable[Iterable[tuple[int, int]]]) -> Self:
+        rows = [list(sentence) for sentence in sentences]
+        flat = np.array([link for row in rows for link in row], np.int32).reshape(-1, 2)
+        return cls.from_unsorted(flat[:, 0], flat[:, 1], offsets_of([len(row) for row in rows]))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Links"]) -> Self:
+        return cls(
+            np.concatenate([part.source for part in parts]),
+            np.concatenate([part.target for part in parts]),
+            join_offsets([part.offsets for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, line: int) -> list[tuple[int, int]]:
+        line = range(len(self))[line]
+        span = slice(self.offsets[line], self.offsets[line + 1])
+        return list(zip(self.source[span].tolist(), self.target[span].tolist(), strict=True))
+
+    def __iter__(self) -> Iterator[list[tuple[int, int]]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Links: {len(self.source):,} in {len(self):,} lines>"
+
+    def select(self, rows: Array) -> "Links":
+        indices, offsets = gather_rows(self.offsets, rows)
+        return Links(self.source[indices], self.target[indices], offsets)
+
+    def lines(self) -> Iterator[str]:
+        for first in range(0, len(self), _LINES_AT_ONCE):
+            offsets = self.offsets[first : first + _LINES_AT_ONCE + 1]
+            span = slice(offsets[0], offsets[-1])
+            distinct, which = np.unique(
+                self.source[span].astype(np.int64) << 32 | self.target[span], return_inverse=True
+            )
+            spelled = np.array([f"{key >> 32}-{key & 0xFFFFFFFF}" for key in distinct.tolist()], object)
+            flat = spelled[which].tolist()
+            yield from (" ".join(flat[start:end]) for start, end in pairwise((offsets - offsets[0]).tolist()))
+
+    def write(self, path: FilePath) -> None:
+        write_lines(self.lines(), path)
+
+    def check(self, corpus: ParallelCorpus, name: FilePath = "the list of links") -> None:
+        """Refuse links that do not fit the tokens of `corpus`."""
+        require_equal_lengths([("the corpus", len(corpus)), (name, len(self))])
+        rows = row_of_each(self.offsets)
+        sources, targets = corpus.source.lengths[rows], corpus.target.lengths[rows]
+        outside = (self.source >= sources) | (self.target >= targets) | (self.source < 0) | (self.target < 0)
+        if outside.any():
+            at = outside.argmax()
+            raise line_error(
+                name,
+                rows[at] + 1,
+                f"link {self.source[at]}-{self.target[at]} is outside a pair of {sources[at]} and "
+                f"{targets[at]} tokens; links count tokens from 0, source first",
+            )
+
+
+def read_links(path: FilePath, corpus: ParallelCorpus | None = None, *, encoding: str = "utf-8") -> Links:
+    """Read a Pharaoh file, and check it against `corpus` if one is given."""
+    lines = read_lines(path, encoding)
+    for number, line in enumerate(lines, 1):
+        if not _LINE.fullmatch(line):
+            found = next((item for item in line.split(" ") if not _LINE.fullmatch(item)), line)
+            raise line_error(path, number, f"expected links such as 0-0 2-1, found {found[:40]!r}")
+    offsets = offsets_of([line.count("-") for line in lines])
+    flat = np.fromstring(" ".join(lines).replace("-", " "), np.int32, 2 * offsets[-1], sep=" ")
+    links = Links.from_unsorted(flat[0::2], flat[1::2], offsets)
+    if corpus is not None:
+        links.check(corpus, path)
+    return links
+
+
+def require_links(value: object) -> None:
+    if not isinstance(value, Links):
+        raise InputError(
+            f"links must be Links, not a {type(value).__name__}; use read_links or Links.from_pairs"
+        )

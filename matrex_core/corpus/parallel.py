@@ -1,0 +1,96 @@
+"""Two sides of a corpus, line by line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from matrex_core.arrays import Array, Flags
+from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.errors import InputError
+from matrex_core.progress import notice
+
+MAX_TRAINING_TOKENS = 400
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class ParallelCorpus:
+    """Sentence pairs, from sides or lists of strings. Each of `more_references` is a whole further target."""
+
+    source: Side
+    target: Side
+    more_references: tuple[Side, ...]
+
+    def __init__(
+        self,
+        source: Sentences,
+        target: Sentences,
+        more_references: Iterable[Sentences] = (),
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+    ) -> None:
+        object.__setattr__(self, "source", as_side(source, "source", source_lang))
+        object.__setattr__(self, "target", as_side(target, "target", target_lang))
+        references = (
+            as_side(side, "each of more_references", self.target.language) for side in more_references
+        )
+        object.__setattr__(self, "more_references", tuple(references))
+        if len(self.target) != len(self):
+            raise InputError(f"the source has {len(self):,} lines but the target has {len(self.target):,}")
+        for side in self.more_references:
+            if len(side) != len(self):
+                raise InputError(
+                    f"the source has {len(self):,} lines but one of more_references has {len(side):,}; "
+                    "pass one list for each reference set, not one for each sentence"
+                )
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def references(self) -> tuple[Side, ...]:
+        return (self.target, *self.more_references)
+
+    def select(self, rows: Array) -> "ParallelCorpus":
+        """The pairs at `rows`: line numbers or a mask."""
+        source, target, *more = (side.select(rows) for side in (self.source, *self.references))
+        return ParallelCorpus(source, target, more)
+
+    def reversed(self) -> "ParallelCorpus":
+        return ParallelCorpus(self.target, self.source)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """Which pairs of a tokenised corpus are fit to train on."""
+
+    usable: Flags
+    empty: int
+    too_long: int
+
+    @classmethod
+    def of(cls, corpus: ParallelCorpus) -> "TrainingRows":
+        source, target = corpus.source.lengths, corpus.target.lengths
+        empty = (source == 0) | (target == 0)
+        too_long = ~empty & ((source > MAX_TRAINING_TOKENS) | (target > MAX_TRAINING_TOKENS))
+        rows = cls(~empty & ~too_long, int(empty.sum()), int(too_long.sum()))
+        if not rows.usable.any():
+            raise InputError(f"no usable sentence pairs: {rows.skipped or 'the corpus has no lines'}")
+        return rows
+
+    @property
+    def skipped(self) -> str:
+        """Why pairs are left out; empty when none is."""
+        causes = {"with an empty side": self.empty, f"over {MAX_TRAINING_TOKENS} tokens": self.too_long}
+        return ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
+
+    def announce(self) -> None:
+        if self.skipped:
+            notice(f"Pairs left out of training: {self.skipped}.")
+
+
+def require_corpus(value: object, name: str) -> None:
+    if not isinstance(value, ParallelCorpus):
+        raise InputError(
+            f"{name} must be a ParallelCorpus, not a {type(value).__name__}; "
+            "make one with read_parallel(source_file, target_file) or ParallelCorpus(sources, targets)"
+        )

@@ -1,0 +1,112 @@
+"""Corpora from line-parallel, `source ||| target` and TSV files."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from matrex_core.corpus.files import (
+    COMPRESSED_SUFFIXES,
+    FilePath,
+    line_error,
+    read_lines,
+    require_equal_lengths,
+)
+from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.side import Side
+from matrex_core.errors import InputError
+
+_LANGUAGE = re.compile(r"([a-z]{2,3})([_-]([A-Z]{2}|[A-Z][a-z]{3}|cn|tw|hk|br))?")
+_LANGUAGE_PAIR = re.compile(r"(?:^|[._])([a-z]{2,3})-([a-z]{2,3})(?:\.|$)")
+_NOT_LANGUAGES = {
+    *("txt", "tsv", "csv", "tab", "src", "tgt", "trg", "ref", "hyp", "out", "in", "tok", "raw", "dev"),
+    *("tst", "val", "bpe", "spm", "lc", "tc", "seg", "tmp", "dat", "all"),
+}
+_BARS = re.compile(r"(?<![^ \t])\|\|\|(?![^ \t])")
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+def language_of(path: FilePath) -> str | None:
+    """The language in a file name such as train.de, train.de.gz, train.de.txt or dev.de.ref1."""
+    for part in reversed(Path(path).name.split(".")[1:]):
+        if f".{part}" not in COMPRESSED_SUFFIXES and part not in _NOT_LANGUAGES and _LANGUAGE.fullmatch(part):
+            return part
+    return None
+
+
+def read_side(path: FilePath, *, language: str | None = None, encoding: str = "utf-8") -> Side:
+    """Read one sentence from each line."""
+    return Side.from_lines(read_lines(path, encoding), language or language_of(path))
+
+
+def read_parallel(
+    source: FilePath,
+    target: FilePath | None = None,
+    *more_references: FilePath,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    encoding: str = "utf-8",
+    columns: tuple[int, int] | None = None,
+) -> ParallelCorpus:
+    """Read line-parallel files or, given one file, its `source ||| target` or tab-separated pairs.
+
+    `columns` picks the source and target, counted from one, from a TSV file with more than two.
+    """
+    if target is None:
+        sources, targets = _read_pairs(source, encoding, columns)
+        named = _LANGUAGE_PAIR.search(Path(source).name) if columns in (None, (1, 2)) else None
+        if named and _NOT_LANGUAGES.isdisjoint(named.groups()):
+            source_lang, target_lang = source_lang or named[1], target_lang or named[2]
+        return ParallelCorpus(Side.from_lines(sources, source_lang), Side.from_lines(targets, target_lang))
+    if columns:
+        raise InputError("--columns is for a single TSV file, but two files were given")
+    paths = [source, target, *more_references]
+    sides = [read_side(path, encoding=encoding) for path in paths]
+    require_equal_lengths(zip(paths, map(len, sides), strict=True))
+    return ParallelCorpus(sides[0], sides[1], sides[2:], source_lang=source_lang, target_lang=target_lang)
+
+
+def _read_pairs(
+    path: FilePath, encoding: str, columns: tuple[int, int] | None
+) -> tuple[list[str], list[str]]:
+    if columns and min(columns) < 1:
+        raise InputError("--columns are counted from 1")
+    lines = read_lines(path, encoding)
+    first = next((line for line in lines if line.strip()), "")
+    tabs = bool(columns) or ".tsv" in Path(path).suffixes or not _BARS.search(first)
+    left, right = columns or (1, 2)
+    sources, targets = [], []
+    for number, line in enumerate(lines, 1):
+        cells = line.split("\t") if tabs else _BARS.split(line)
+        if not line.strip():
+            cells = [""] * max(left, right)
+        elif len(cells) < max(left, right) or (not columns and "".join(cells[2:]).strip()):
+            raise line_error(path, number, _why_not_a_pair(len(cells), tabs, columns))
+        sources.append(cells[left - 1])
+        targets.append(cells[right - 1])
+    if tabs and _quoted_by_spreadsheet([*sources, *targets]):
+        return _unquote(sources), _unquote(targets)
+    return sources, targets
+
+
+def _why_not_a_pair(cells: int, tabs: bool, columns: tuple[int, int] | None) -> str:
+    if columns:
+        return f"it has {cells} tab-separated columns, too few for --columns"
+    if cells == 1:
+        return f"no {'tab' if tabs else '|||'} divides source from target; add one, or give two files"
+    if tabs:
+        return f"it has {cells} tab-separated columns, not 2; choose two with --columns"
+    return "more than one ||| could divide source from target; give two files instead"
+
+
+def _quoted_by_spreadsheet(cells: Sequence[str]) -> bool:
+    """Whether quotation marks are a spreadsheet's wrapping, which no running text imitates throughout."""
+    marked = [cell for cell in cells if '"' in cell]
+    if not marked or not all(map(_QUOTED_CELL.fullmatch, marked)):
+        return False
+    bare = [cell for cell in cells if cell and '"' not in cell]
+    wraps_commas = all("," in cell for cell in marked) and not any("," in cell for cell in bare)
+    return not bare or wraps_commas or any('""' in cell[1:-1] for cell in marked)
+
+
+def _unquote(cells: Sequence[str]) -> list[str]:
+    return [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]

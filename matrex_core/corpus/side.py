@@ -1,0 +1,136 @@
+"""One side of a corpus: a vocabulary, a flat token array and sentence offsets."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice, pairwise
+from typing import Self
+
+import numpy as np
+
+from matrex_core.arrays import Array, Ids, Offsets, gather_rows, join_offsets, offsets_of
+from matrex_core.corpus.vocabulary import Vocabulary
+from matrex_core.errors import InputError
+
+_LINES_AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Side:
+    """Sentences as token ids. Raw text is a Side too: its tokens are whatever stands between spaces."""
+
+    vocabulary: Vocabulary
+    tokens: Ids
+    offsets: Offsets  # Sentence i is tokens[offsets[i]:offsets[i + 1]].
+    language: str | None = None
+
+    @classmethod
+    def from_lines(cls, lines: Iterable[str], language: str | None = None) -> Self:
+        """Split each line at ASCII spaces and tabs."""
+        ids: defaultdict[str, int] = defaultdict(count(2).__next__, {"": 0, "\n": 1})
+        chunks = [np.ones(1, np.int32)]
+        remaining = iter(lines)
+        while batch := list(islice(remaining, _LINES_AT_ONCE)):
+            words = " \n ".join([*batch, ""]).replace("\t", " ").split(" ")
+            chunk = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
+            chunks.append(chunk[chunk > 0])
+        stream = np.concatenate(chunks)
+        line_ends = np.flatnonzero(stream == 1)
+        return cls.from_ids(list(ids), stream[stream > 1], line_ends - np.arange(len(line_ends)), language)
+
+    @classmethod
+    def from_ids(cls, words: Sequence[str], ids: Array, offsets: Array, language: str | None = None) -> Self:
+        """Build from indices into `words`, which may be unsorted and hold repeated or unused words."""
+        used = np.zeros(len(words), bool)
+        used[ids] = True
+        present = [words[at] for at in np.flatnonzero(used).tolist()]
+        vocabulary = Vocabulary.of(present)
+        rank = {word: at for at, word in enumerate(vocabulary.words)}
+        renumbered = np.zeros(len(words), np.int32)
+        renumbered[used] = [rank[word] for word in present]
+        return cls(vocabulary, renumbered[ids], np.array(offsets, np.int64), language)
+
+    @classmethod
+    def concatenate(cls, sides: Sequence["Side"]) -> Self:
+        firsts = offsets_of([len(side.vocabulary) for side in sides]).tolist()
+        return cls.from_ids(
+            [word for side in sides for word in side.vocabulary.words],
+            np.concatenate([side.tokens + first for side, first in zip(sides, firsts, strict=False)]),
+            join_offsets([side.offsets for side in sides]),
+            sides[0].language,
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, line: int) -> list[str]:
+        line = range(len(self))[line]
+        words = self.vocabulary.words
+        return [words[token] for token in self.tokens[self.offsets[line] : self.offsets[line + 1]].tolist()]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = np.array(self.vocabulary.words, object)
+        for first in range(0, len(self), _LINES_AT_ONCE):
+            offsets = self.offsets[first : first + _LINES_AT_ONCE + 1]
+            flat = words[self.tokens[offsets[0] : offsets[-1]]].tolist()
+            yield from (flat[start:end] for start, end in pairwise((offsets - offsets[0]).tolist()))
+
+    def __repr__(self) -> str:
+        return f"<Side of {len(self):,} lines, {len(self.tokens):,} tokens, language {self.language}>"
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.offsets)
+
+    def lines(self) -> list[str]:
+        return [" ".join(sentence) for sentence in self]
+
+    def word_counts(self) -> Offsets:
+        return np.bincount(self.tokens, minlength=len(self.vocabulary))
+
+    def select(self, rows: Array) -> "Side":
+        """The sentences at `rows` (line numbers or a mask), with the vocabulary of those alone."""
+        indices, offsets = gather_rows(self.offsets, rows)
+        return Side.from_ids(self.vocabulary.words, self.tokens[indices], offsets, self.language)
+
+    def map_words(self, function: Callable[[str], str]) -> "Side":
+        """Respell every token, calling `function` once for each distinct word."""
+        words = [function(word) for word in self.vocabulary.words]
+        return Side.from_ids(words, self.tokens, self.offsets, self.language)
+
+    def split_words(self, function: Callable[[str], Sequence[str]]) -> "Side":
+        """Replace every token by any number of tokens, calling `function` once for each distinct word."""
+        pieces = [function(word) for word in self.vocabulary.words]
+        indices, token_starts = gather_rows(offsets_of([len(part) for part in pieces]), self.tokens)
+        words = list(chain.from_iterable(pieces))
+        return Side.from_ids(words, indices, token_starts[self.offsets], self.language)
+
+
+Sentences = Side | Iterable[str]
+
+
+def as_lines(sentences: Sentences, name: str = "sentences") -> list[str]:
+    """Check what a caller passed as a list of sentences. A string is one line, whatever it holds."""
+    if isinstance(sentences, Side):
+        return sentences.lines()
+    if isinstance(sentences, str | bytes | os.PathLike | Mapping | set) or not isinstance(
+        sentences, Iterable
+    ):
+        raise InputError(f"{name} must be a list of strings, one for each line, not {_kind(sentences)}")
+    lines = list(sentences)
+    for number, line in enumerate(lines):
+        if not isinstance(line, str):
+            raise InputError(f"{name} must be a list of strings, but item {number} is {_kind(line)}")
+    # The ends that `readlines` leaves, and the BOM that `open` does.
+    return [line.removeprefix("\ufeff").rstrip("\r\n").replace("\n", " ") for line in lines]
+
+
+def as_side(sentences: Sentences, name: str = "sentences", language: str | None = None) -> Side:
+    if isinstance(sentences, Side):
+        return replace(sentences, language=language) if language else sentences
+    return Side.from_lines(as_lines(sentences, name), language)
+
+
+def _kind(value: object) -> str:
+    return "a single string" if isinstance(value, str) else f"of type {type(value).__name__}"

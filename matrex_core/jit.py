@@ -1,0 +1,101 @@
+"""How kernels are compiled and cached. The only module that leans on Numba's internals.
+
+Kernels never allocate: their Python face hands them every array. That lets them run without Numba's
+reference counting, whose atomic updates would slow inner loops and make threads contend.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba import config, njit, types
+from numba.core import caching, cgutils
+from numba.extending import intrinsic, is_jitted
+
+from matrex_core.progress import notice
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Enough freedom to vectorise sums, while infinities keep their meaning.
+_VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. The machine code is cached on disk."""
+    dispatcher = njit(**_OPTIONS)(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper that only kernels call."""
+    return cast(Function, njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
+
+
+def vectorised(function: Function) -> Function:
+    """Like `inline`, for loops whose floating-point sums may be regrouped into vector lanes."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": _VECTOR_MATH}
+    return cast(Function, njit(**_OPTIONS, **options)(function))
+
+
+@intrinsic
+def prefetch(_context: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, int32(0), int32(3), int32(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+class _KernelCache(caching.FunctionCache):
+    """Numba's cache, made to notice changes to helpers in other files."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = caching.IndexDataCacheFile(
+            cache_path=self._cache_path,
+            filename_base=self._impl.filename_base + ("-checked" if config.BOUNDSCHECK else ""),
+            source_stamp=_fingerprint(function.__module__),
+        )
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        # The base class first loads the whole compiler, a third of a second that cached code never needs.
+        compiled = None
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(signature, target_context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+
+@cache
+def _announce_compiling() -> None:
+    notice("Compiling kernels for this machine. It happens once and takes under a minute.")
+
+
+@cache
+def _fingerprint(module_name: str) -> str:
+    """A digest of a module's source and of the helpers, tuples and constants that it has imported."""
+    module = sys.modules[module_name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    if module_name != __name__:
+        digest.update(_fingerprint(__name__).encode())
+        for value in list(vars(module).values()):
+            if isinstance(value, int | float):
+                digest.update(repr(value).encode())
+            elif is_jitted(value) or (isinstance(value, type) and issubclass(value, tuple)):
+                if value.__module__ != module_name:
+                    digest.update(_fingerprint(value.__module__).encode())
+    return digest.hexdigest()
