@@ -1,0 +1,127 @@
+"""What a translator knows about text: raw lines to tokens on the way in, and back on the way out."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from matrex_core.arrays import Flags, Ids
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.side import Side
+from matrex_core.errors import InputError
+from matrex_core.storage import Bundle
+from matrex_core.text.abbreviations import writes_ordinals_with_period
+from matrex_core.text.languages import base_language
+from matrex_core.text.marks import split_marks
+from matrex_core.text.protected import english_ordinal, verbatim_key
+from matrex_core.text.sentences import sure_later_starts
+from matrex_core.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from matrex_core.text.pipeline import SourceText, TextPipeline
+
+
+@dataclass(frozen=True)
+class PreparedSource:
+    """Source tokens, with what `TextModel.finish` must remember about the raw lines."""
+
+    tokens: Side
+    sentence_starts: Flags | None = None  # For each token: whether it opens a further sentence of its line.
+    text: "SourceText | None" = None
+
+
+@dataclass(frozen=True)
+class TextModel:
+    """Without its two pipelines, as for tokenised text, it changes nothing."""
+
+    source_language: str | None
+    target_language: str | None
+    tokenized: bool
+    source: "TextPipeline | None" = None
+    target: "TextPipeline | None" = None
+    paragraphs: bool = False  # Whether most source lines in training held several sentences.
+
+    @classmethod
+    def learn(
+        cls,
+        corpus: ParallelCorpus,
+        *,
+        tokenized: bool = False,
+        monolingual: Side | None = None,
+        source_tokenizer: Tokenizer | None = None,
+        target_tokenizer: Tokenizer | None = None,
+    ) -> tuple[Self, ParallelCorpus]:
+        """The model of a training corpus, and that corpus as tokens, line for line."""
+        languages = corpus.source.language, corpus.target.language
+        if tokenized:
+            if source_tokenizer is not None or target_tokenizer is not None:
+                raise InputError(
+                    "a tokeniser was given for text that is tokenised already; drop one or the other"
+                )
+            return cls(*languages, True), corpus
+        from matrex_core.text.pipeline import TextPipeline
+
+        source, tokens = TextPipeline.learn(corpus.source, tokenizer=source_tokenizer, source=True)
+        several = np.count_nonzero(tokens.per_line(sure_later_starts(tokens)))
+        paragraphs = bool(2 * several > np.count_nonzero(corpus.source.lengths))
+        sources = source.as_source(tokens)[0]
+        target, tokens = TextPipeline.learn(
+            corpus.target, tokenizer=target_tokenizer, monolingual=monolingual
+        )
+        model = cls(*languages, False, source, target, paragraphs)
+        more_references = [model.prepare_target(side) for side in corpus.more_references]
+        return model, ParallelCorpus(sources, target.as_target(tokens), more_references)
+
+    def prepare_source(self, source: Side) -> PreparedSource:
+        if self.source is None:
+            return PreparedSource(source)
+        tokens = self.source.split(source)
+        side, text = self.source.as_source(tokens)
+        return PreparedSource(side, None if self.paragraphs else sure_later_starts(tokens), text)
+
+    def prepare_target(self, target: Side) -> Side:
+        return target if self.target is None else self.target.as_target(self.target.split(target))
+
+    def finish(self, source: PreparedSource, lines: Ids, tokens: Side, links: Links | None) -> list[str]:
+        """Finished text for each row of `tokens`, which translates source line `lines[row]`."""
+        if self.target is None or source.text is None:
+            return tokens.lines()
+        return self.target.finish(source.text, np.asarray(lines, np.int32), tokens, links)
+
+    def verbatim_key(self, token: str) -> str | None:
+        """For a token that must come through unharmed, a key that its translation must share; else None."""
+        if self.tokenized or token.isalpha():
+            return None
+        text = self.surface(token)
+        # An ordinal that the source language does not write is the target's way to render a number.
+        if (
+            text[-1] == "."
+            and text[:-1].isdecimal()
+            and not writes_ordinals_with_period(self.source_language)
+        ):
+            return verbatim_key(text[:-1])
+        if (number := english_ordinal(text)) and base_language(self.source_language) not in ("en", None):
+            return verbatim_key(number)
+        return verbatim_key(text)
+
+    def surface(self, token: str) -> str:
+        """A target token without the marks that say how it joins its neighbours."""
+        return token if self.tokenized else split_marks(token)[1]
+
+    def to_bundle(self) -> Bundle:
+        pipelines = {"source": self.source, "target": self.target}
+        return Bundle(
+            "text",
+            {name: value for name, value in vars(self).items() if name not in pipelines},
+            parts={name: pipeline.to_bundle() for name, pipeline in pipelines.items() if pipeline},
+        )
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        if bundle.settings["tokenized"]:
+            return cls(**bundle.settings)
+        from matrex_core.text.pipeline import TextPipeline
+
+        source, target = (TextPipeline.from_bundle(bundle.parts[name]) for name in ("source", "target"))
+        return cls(**bundle.settings, source=source, target=target)

@@ -1,0 +1,158 @@
+"""One language's way from raw text to tokens and back: split, attach periods, truecase, mark spacing."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from matrex_core.arrays import Array, Flags, Ids, row_of_each
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.storage import Bundle
+from matrex_core.text.abbreviations import Abbreviations
+from matrex_core.text.chinese import ChineseTokenizer, simplified
+from matrex_core.text.copies import NOWHERE, counterparts, with_source_spacing
+from matrex_core.text.languages import Writing, writing_of
+from matrex_core.text.quotes import fold_quotes
+from matrex_core.text.rules import RuleTokenizer
+from matrex_core.text.spacing import Spacing
+from matrex_core.text.subwords import SubwordTokenizer
+from matrex_core.text.tokenizer import (
+    Tokenizer,
+    checked_split,
+    fitted,
+    tokenizer_from_bundle,
+    tokenizer_to_bundle,
+)
+from matrex_core.text.tokens import Tokens
+from matrex_core.text.traits import ALL_CAPS, WIDE, WORD
+from matrex_core.text.truecaser import Truecaser
+
+
+@dataclass(frozen=True, eq=False)
+class SourceText:
+    """Source lines, token for token as they were written and as the translator sees them."""
+
+    written: Tokens
+    folded: Tokens
+    styles: Array  # The Style of each line.
+
+    def shouted(self) -> Flags:
+        """The words that lost a spelling in capitals, as in `a VERY big dog`."""
+        lowered = self.written.having(ALL_CAPS) & ~self.folded.having(ALL_CAPS)
+        return self.written.testing(lowered, lambda word: len(word) > 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TextPipeline:
+    language: str | None
+    writing: Writing
+    tokenizer: Tokenizer
+    abbreviations: Abbreviations
+    truecaser: Truecaser
+
+    @classmethod
+    def learn(
+        cls,
+        text: Sentences,
+        *,
+        language: str | None = None,
+        tokenizer: Tokenizer | None = None,
+        source: bool = False,
+        monolingual: Side | None = None,
+    ) -> tuple[Self, Tokens]:
+        """The rules of some raw text, and that text as `split` gives it."""
+        side = as_side(text, "text", language)
+        writing = writing_of(side.language, side)
+        tokenizer = fitted(_default_tokenizer(writing) if tokenizer is None else tokenizer, side)
+        split = checked_split(tokenizer)
+        tokens = Tokens.split(side, split)
+        abbreviations = Abbreviations.learn(tokens, side.language)
+        tokens = abbreviations.attach(tokens)
+        more = None if monolingual is None else abbreviations.attach(Tokens.split(monolingual, split))
+        truecaser = Truecaser.learn(_fold(tokens, writing) if source else tokens, side.language, more)
+        return cls(side.language, writing, tokenizer, abbreviations, truecaser), tokens
+
+    @property
+    def spacing(self) -> Spacing:
+        return Spacing(self.language, self.writing != Writing.SPACED)
+
+    def split(self, text: Sentences) -> Tokens:
+        return self.abbreviations.attach(Tokens.split(as_side(text, "text"), checked_split(self.tokenizer)))
+
+    def tokenize(self, text: Sentences, *, marks: bool = True) -> list[str]:
+        """Each line as tokens in their own case. With `marks`, `detokenize` restores its spacing exactly."""
+        tokens = self.split(text)
+        if marks:
+            return self.spacing.mark(tokens).lines()
+        return replace(tokens, joined=np.zeros_like(tokens.joined)).lines()
+
+    def detokenize(self, tokens: Sentences, *, capitalize: bool = False) -> list[str]:
+        restored = self.spacing.restore(as_side(tokens, "tokens"))
+        if capitalize:
+            none = np.zeros(len(restored.ids), bool)
+            restored = self.truecaser.restore(
+                restored, np.zeros(len(restored.offsets) - 1, np.int8), none, none
+            )
+        return restored.lines()
+
+    def truecase(self, text: Sentences) -> list[str]:
+        """Each line with its spacing kept, and its words in their true case."""
+        return self.truecaser.apply(self.split(text), source=False)[0].lines()
+
+    def as_source(self, tokens: Tokens) -> tuple[Side, SourceText]:
+        folded, styles = self.truecaser.apply(_fold(tokens, self.writing), source=True)
+        return self.spacing.mark(folded, inside_words_only=True), SourceText(tokens, folded, styles)
+
+    def as_target(self, tokens: Tokens) -> Side:
+        return self.spacing.mark(self.truecaser.apply(tokens, source=False)[0])
+
+    def finish(self, source: SourceText, lines: Ids, tokens: Side, links: Links | None) -> list[str]:
+        output = self.spacing.restore(tokens)
+        origin = counterparts(source.folded, lines, output)
+        copied = output.testing(origin != NOWHERE, lambda word: not self.truecaser.knows(word))
+        output = with_source_spacing(output, source.folded, origin, copied)
+        written, which = np.unique(source.written.ids[origin[copied]], return_inverse=True)
+        output = output.put(copied, [source.written.words[word] for word in written.tolist()], which)
+        shouted = np.zeros(len(output.ids), bool)
+        if links is not None and (loud := source.shouted()).any():
+            rows = row_of_each(links.offsets)
+            linked = loud[source.written.offsets[lines[rows]] + links.source]
+            shouted[tokens.offsets[rows[linked]] + links.target[linked]] = True
+        return self.truecaser.restore(output, source.styles[lines], copied, shouted).lines()
+
+    def to_bundle(self) -> Bundle:
+        return Bundle(
+            "text-pipeline",
+            {
+                "language": self.language,
+                "writing": self.writing.value,
+                "abbreviations": " ".join(sorted(self.abbreviations.words)),
+            },
+            parts={"tokenizer": tokenizer_to_bundle(self.tokenizer), "truecaser": self.truecaser.to_bundle()},
+        )
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        language = bundle.settings["language"]
+        return cls(
+            language,
+            Writing(bundle.settings["writing"]),
+            tokenizer_from_bundle(bundle.parts["tokenizer"]),
+            Abbreviations(language, frozenset(bundle.settings["abbreviations"].split())),
+            Truecaser.from_bundle(bundle.parts["truecaser"], language),
+        )
+
+
+def _default_tokenizer(writing: Writing) -> Tokenizer:
+    if writing == Writing.CHINESE:
+        return ChineseTokenizer()
+    return RuleTokenizer() if writing == Writing.SPACED else SubwordTokenizer(unspaced_only=True)
+
+
+def _fold(tokens: Tokens, writing: Writing) -> Tokens:
+    """Give one spelling to what differs only in typography or script."""
+    tokens = fold_quotes(tokens)
+    if writing == Writing.CHINESE:
+        return tokens.respell(tokens.having(WIDE) & tokens.having(WORD), simplified)
+    return tokens

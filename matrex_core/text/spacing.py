@@ -1,0 +1,86 @@
+"""Detokenising. Each token has a usual spacing, and carries a mark only where the text departs from it."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from matrex_core.arrays import Array, Flags
+from matrex_core.corpus.side import Side
+from matrex_core.text.marks import APART, JOIN, add_marks, split_marks
+from matrex_core.text.rules import clitic_patterns
+from matrex_core.text.tokens import Tokens, preceding
+from matrex_core.text.traits import (
+    CLINGING,
+    CLOSER,
+    OPENER,
+    PAUSE,
+    PROTECTED,
+    TERMINATOR,
+    WIDE,
+    WORD,
+)
+
+# Two neighbours touch when their pulls on each other add up to _TOUCH.
+_CLING, _TOUCH = 1, 2
+_MARKS = ("", JOIN, APART)
+_PULL_OF_MARK = {"": 0, JOIN: 8, APART: -32}
+_LEAN_BACK = "%‰”°™®"
+_LEAN_ON = "$£¥„"
+
+
+@dataclass(frozen=True)
+class Spacing:
+    language: str | None
+    unspaced: bool
+
+    def mark(self, tokens: Tokens, *, inside_words_only: bool = False) -> Side:
+        """The tokens, marked so that `restore` gives their spacing back."""
+        wrong = np.flatnonzero((self._touching(tokens) != tokens.joined) & ~tokens.opens_line)
+        left, right = tokens.traits[wrong - 1], tokens.traits[wrong]
+        if inside_words_only:
+            in_word = (left & right & WORD != 0) & ((left | right) & (WIDE | CLINGING) == 0)
+            in_word &= tokens.joined[wrong]
+            wrong, left, right = wrong[in_word], left[in_word], right[in_word]
+        # Punctuation bears the mark where it can, and a number last of all, so that words keep one spelling.
+        on_left = _reluctance(left) < _reluctance(right)
+        marks = np.where(tokens.joined[wrong], _MARKS.index(JOIN), _MARKS.index(APART))
+        variant = np.zeros(len(tokens.ids), np.int8)
+        variant[wrong[~on_left]] = 3 * marks[~on_left]
+        variant[wrong[on_left] - 1] += marks[on_left]
+        marked = np.flatnonzero(variant)
+        kinds, which = np.unique(tokens.ids[marked] * np.int64(9) + variant[marked], return_inverse=True)
+        ids = tokens.ids.copy()
+        ids[marked] = len(tokens.words) + which
+        words = [word if word.isalpha() else add_marks("", word, "") for word in tokens.words]
+        words += [add_marks(_MARKS[k % 9 // 3], tokens.words[k // 9], _MARKS[k % 3]) for k in kinds.tolist()]
+        return Side.from_ids(words, ids, tokens.offsets, self.language)
+
+    def restore(self, side: Side) -> Tokens:
+        parts = [split_marks(word) for word in side.vocabulary.words]
+        joined = np.zeros(len(side.tokens), bool)
+        tokens = Tokens.of([word for _, word, _ in parts], side.tokens, side.offsets, joined)
+        back = np.array([_PULL_OF_MARK[mark] for mark, _, _ in parts], np.int8)[side.tokens]
+        on = np.array([_PULL_OF_MARK[mark] for _, _, mark in parts], np.int8)[side.tokens]
+        return replace(tokens, joined=self._touching(tokens, back + preceding(on)))
+
+    def _touching(self, tokens: Tokens, marked_pull: Array | int = 0) -> Flags:
+        traits = tokens.word_traits
+        both = np.zeros(len(traits), np.int8)
+        if self.unspaced:
+            both[traits & CLINGING != 0] = _CLING
+            both[traits & WIDE != 0] = _TOUCH
+        back, on = both.copy(), both.copy()
+        back[traits & (TERMINATOR | PAUSE | CLOSER) != 0] = _TOUCH
+        on[traits & OPENER != 0] = _TOUCH
+        enclitic, proclitic = clitic_patterns(self.language)
+        for pull, symbols, clitic in ((back, _LEAN_BACK, enclitic), (on, _LEAN_ON, proclitic)):
+            leans = re.compile("|".join([f"[{symbols}]", *filter(None, [clitic])])).fullmatch
+            pull[[at for at, word in enumerate(tokens.words) if not word.isalpha() and leans(word)]] = _TOUCH
+        return (back[tokens.ids] + preceding(on[tokens.ids]) + marked_pull >= _TOUCH) & ~tokens.opens_line
+
+
+def _reluctance(traits: Array) -> Array:
+    return np.select(
+        [traits & PROTECTED != 0, traits & (WIDE | CLINGING | WORD) == WORD, traits & WORD != 0], [3, 2, 1]
+    )
