@@ -22,3 +22,7 @@ def split_marks(token: str) -> tuple[str, str, str]:
     if len(token) > 2 and token[0] == token[-1] == _GUARD:
         token = token[1:-1]
     return left, token, right
+
+
+def without_marks(token: str) -> str:
+    return split_marks(token)[1]

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from matrex_core.arrays import Flags, Ids
+from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
-from matrex_core.errors import InputError
-from matrex_core.storage import Bundle
+from matrex_core.errors import InputError, ModelError
+from matrex_core.storage import Bundle, load_bundle
 from matrex_core.text.abbreviations import writes_ordinals_with_period
 from matrex_core.text.languages import base_language
-from matrex_core.text.marks import split_marks
+from matrex_core.text.marks import without_marks
 from matrex_core.text.protected import english_ordinal, verbatim_key
 from matrex_core.text.sentences import sure_later_starts
 from matrex_core.text.tokenizer import Tokenizer
@@ -107,7 +108,7 @@ class TextModel:
 
     def surface(self, token: str) -> str:
         """A target token without the marks that say how it joins its neighbours."""
-        return token if self.tokenized else split_marks(token)[1]
+        return token if self.tokenized else without_marks(token)
 
     def to_bundle(self) -> Bundle:
         pipelines = {"source": self.source, "target": self.target}
@@ -125,3 +126,14 @@ class TextModel:
 
         source, target = (TextPipeline.from_bundle(bundle.parts[name]) for name in ("source", "target"))
         return cls(**bundle.settings, source=source, target=target)
+
+
+def load_text_model(path: FilePath) -> TextModel:
+    """The text rules of a saved translator, without the rest of it."""
+    bundle = load_bundle(path)
+    if "text" not in bundle.parts:
+        raise ModelError(f"{path} is a model of kind {bundle.kind!r}, which has no text rules of its own")
+    try:
+        return TextModel.from_bundle(bundle.parts["text"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"the text rules of {path} are damaged: {error!r}") from error

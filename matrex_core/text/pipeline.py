@@ -1,6 +1,6 @@
 """One language's way from raw text to tokens and back: split, attach periods, truecase, mark spacing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -75,26 +75,16 @@ class TextPipeline:
 
     @property
     def spacing(self) -> Spacing:
-        return Spacing(self.language, self.writing != Writing.SPACED)
+        return Spacing(self.language, self.writing)
 
     def split(self, text: Sentences) -> Tokens:
         return self.abbreviations.attach(Tokens.split(as_side(text, "text"), checked_split(self.tokenizer)))
 
-    def tokenize(self, text: Sentences, *, marks: bool = True) -> list[str]:
-        """Each line as tokens in their own case. With `marks`, `detokenize` restores its spacing exactly."""
-        tokens = self.split(text)
-        if marks:
-            return self.spacing.mark(tokens).lines()
-        return replace(tokens, joined=np.zeros_like(tokens.joined)).lines()
-
-    def detokenize(self, tokens: Sentences, *, capitalize: bool = False) -> list[str]:
-        restored = self.spacing.restore(as_side(tokens, "tokens"))
-        if capitalize:
-            none = np.zeros(len(restored.ids), bool)
-            restored = self.truecaser.restore(
-                restored, np.zeros(len(restored.offsets) - 1, np.int8), none, none
-            )
-        return restored.lines()
+    def restore(self, tokens: Sentences) -> list[str]:
+        """Text from truecased tokens that translate no particular source."""
+        joined = self.spacing.restore(as_side(tokens, "tokens"))
+        plain, none = np.zeros(len(joined.offsets) - 1, np.int8), np.zeros(len(joined.ids), bool)
+        return self.truecaser.restore(joined, plain, none, none).lines()
 
     def truecase(self, text: Sentences) -> list[str]:
         """Each line with its spacing kept, and its words in their true case."""
@@ -142,6 +132,19 @@ class TextPipeline:
             Abbreviations(language, frozenset(bundle.settings["abbreviations"].split())),
             Truecaser.from_bundle(bundle.parts["truecaser"], language),
         )
+
+
+def tokenize(
+    text: Sentences, *, language: str | None = None, tokenizer: Tokenizer | None = None
+) -> list[str]:
+    """Each line as tokens in their own case, marked so that `detokenize` gives the line back."""
+    pipeline, tokens = TextPipeline.learn(text, language=language, tokenizer=tokenizer)
+    return pipeline.spacing.mark(tokens).lines()
+
+
+def detokenize(tokens: Sentences, *, language: str | None = None) -> list[str]:
+    side = as_side(tokens, "tokens", language)
+    return Spacing(side.language, writing_of(side.language, side)).restore(side).lines()
 
 
 def _default_tokenizer(writing: Writing) -> Tokenizer:

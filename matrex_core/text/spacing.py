@@ -7,6 +7,7 @@ import numpy as np
 
 from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.side import Side
+from matrex_core.text.languages import Writing
 from matrex_core.text.marks import APART, JOIN, add_marks, split_marks
 from matrex_core.text.rules import clitic_patterns
 from matrex_core.text.tokens import Tokens, preceding
@@ -32,7 +33,7 @@ _LEAN_ON = "$£¥„"
 @dataclass(frozen=True)
 class Spacing:
     language: str | None
-    unspaced: bool
+    writing: Writing
 
     def mark(self, tokens: Tokens, *, inside_words_only: bool = False) -> Side:
         """The tokens, marked so that `restore` gives their spacing back."""
@@ -67,7 +68,7 @@ class Spacing:
     def _touching(self, tokens: Tokens, marked_pull: Array | int = 0) -> Flags:
         traits = tokens.word_traits
         both = np.zeros(len(traits), np.int8)
-        if self.unspaced:
+        if self.writing != Writing.SPACED:
             both[traits & CLINGING != 0] = _CLING
             both[traits & WIDE != 0] = _TOUCH
         back, on = both.copy(), both.copy()

@@ -5,8 +5,24 @@ from enum import IntEnum
 import numpy as np
 
 from matrex_core.arrays import Array, Flags
+from matrex_core.text.languages import base_language
 from matrex_core.text.tokens import Tokens, preceding
 from matrex_core.text.traits import ALL_CAPS, CAPITAL, CASED, DIGIT_FIRST, LOWER, SHORT, WORD
+
+# Model-written lists of the articles, conjunctions and short prepositions that titles leave small.
+_MINOR_WORDS = {
+    "en": "a an and as at but by for from in into nor of off on onto or over per the to up via vs. with",
+    "de": "am an auf aus bei das dem den der des die ein eine für im in mit oder und vom von vor zu zum zur",
+    "fr": "à au aux avec d' d’ dans de des du en et l' l’ la le les ou par pour sur un une",
+    "es": "a al con de del e el en la las los o para por sin un una y",
+    "it": "a al con da del di e i il in l' l’ la le lo o per su un una",
+    "pt": "a ao as com da das de do dos e em na no o os ou para por um uma",
+    "nl": "aan de een en het in met of op te van voor",
+}
+
+
+def listed_minor_words(language: str | None) -> list[str]:
+    return _MINOR_WORDS.get(base_language(language) or "", "").split()
 
 
 class Style(IntEnum):
@@ -23,7 +39,7 @@ def word_heads(tokens: Tokens) -> Flags:
 
 
 def apparent_styles(tokens: Tokens) -> Array:
-    """Each line's style by its shape alone. `Tom Smith` and `OK` look styled; `confirm_styles` knows better."""
+    """Each line's style by its shape alone, by which `Tom Smith` and `OK` look styled too."""
     heads = word_heads(tokens)
     capitals = tokens.per_line(heads & tokens.having(CAPITAL))
     small = tokens.per_line(heads & tokens.having(LOWER))

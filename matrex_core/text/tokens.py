@@ -42,7 +42,7 @@ class Tokens:
             chunks = clean_chunks(word)
             if word.isprintable():
                 return split(chunks[0])
-            pieces = []
+            pieces: list[str] = []
             for chunk in chunks:
                 for part in filter(None, chunk.split(ZERO_WIDTH_SPACE)):
                     pieces += split(part)

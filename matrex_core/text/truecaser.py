@@ -1,6 +1,7 @@
 """Truecasing: each word in the case that it has when neither position nor style forces a capital on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,18 +11,18 @@ from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
 from matrex_core.storage import Bundle
 from matrex_core.text.letter_case import LetterCase
 from matrex_core.text.sentences import first_words, sentence_initial
-from matrex_core.text.styles import Style, apparent_styles, confirm_styles, word_heads
+from matrex_core.text.styles import Style, apparent_styles, confirm_styles, listed_minor_words, word_heads
 from matrex_core.text.tokens import Tokens, preceding
-from matrex_core.text.traits import ALL_CAPS, CAPITAL, CASED, LOWER, PAUSE, QUOTE, SHORT
+from matrex_core.text.traits import ALL_CAPS, CAPITAL, CASED, LOWER, PAUSE, QUOTE, SHORT, WORD
 from matrex_core.text.word_list import WordList
 
 _UNUSUAL = 4  # A spelling is unusual if another is this many times as common.
-_MINOR_SHARE = 0.001  # Short words with this share of the text stay small in titles.
+_MINOR_SHARE = 0.003  # In a language without a list, short words this common stay small in titles.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Truecaser:
-    case: LetterCase
+    language: str | None
     forms: WordList  # Every token of the training text.
     counts: Floats  # How often each form was freely chosen. Forced uses add less than 1 in all.
     keys: WordList  # The cased words, folded.
@@ -34,7 +35,7 @@ class Truecaser:
     def learn(cls, tokens: Tokens, language: str | None, more: Tokens | None = None) -> Self:
         case = LetterCase.of(language)
         firsts = np.append(tokens.traits, 0)[first_words(tokens, tokens.offsets[:-1])]
-        capitalizes = bool(np.count_nonzero(firsts & CAPITAL) > np.count_nonzero(firsts & LOWER))
+        capitalizes = bool(2 * np.count_nonzero(firsts & CAPITAL) > np.count_nonzero(firsts & WORD))
         styles = apparent_styles(tokens)
         usual_style = _usual_style(tokens, styles)
         weights = _evidence(tokens, styles, usual_style, capitalizes)
@@ -50,8 +51,12 @@ class Truecaser:
         best_ids = np.array([best[key] for key in keys.words], np.int32)
         total = float(counts.sum(dtype=np.float64))
         return cls(
-            case, WordList.of(forms), counts, WordList.of(keys), best_ids, total, capitalizes, usual_style
+            language, WordList.of(forms), counts, WordList.of(keys), best_ids, total, capitalizes, usual_style
         )
+
+    @cached_property
+    def case(self) -> LetterCase:
+        return LetterCase.of(self.language)
 
     def knows(self, word: str) -> bool:
         return self.forms.id(word) != UNKNOWN
@@ -64,10 +69,8 @@ class Truecaser:
         initial = sentence_initial(tokens)
         styles = self._styles(tokens, initial)
         styled = np.repeat(styles != Style.PLAIN, np.diff(tokens.offsets))
-        if source:
-            initial = initial | preceding(tokens.having(QUOTE)) & tokens.joined & preceding(
-                preceding(tokens.having(PAUSE))
-            )
+        if source:  # He said, "The dog ..."
+            initial |= preceding(tokens.having(QUOTE) & preceding(tokens.having(PAUSE))) & tokens.joined
         if source or self.capitalizes:
             tokens = tokens.respell(initial & tokens.having(CAPITAL) & ~styled, self._without_forced_capital)
         tokens = tokens.respell(styled & tokens.having(CAPITAL), self._commonest)
@@ -76,7 +79,7 @@ class Truecaser:
         return tokens, styles
 
     def restore(self, tokens: Tokens, styles: Array, fixed: Flags, shouted: Flags) -> Tokens:
-        """Capitals for the starts of sentences, for each line's Style and for `shouted` words, but not `fixed` ones."""
+        """Capitals for sentence starts, each line's Style and `shouted` words, except on `fixed` ones."""
         free = tokens.having(CASED) & ~fixed
         raised = sentence_initial(tokens) & self.capitalizes
         if styles.any():
@@ -100,7 +103,7 @@ class Truecaser:
     def from_bundle(cls, bundle: Bundle, language: str | None) -> Self:
         forms, keys = (WordList.from_bundle(bundle.parts[name]) for name in ("forms", "keys"))
         counts, best = bundle.arrays["counts"], bundle.arrays["best"]
-        return cls(LetterCase.of(language), forms, counts, keys, best, **bundle.settings)
+        return cls(language, forms, counts, keys, best, **bundle.settings)
 
     def _count(self, word: str) -> float:
         at = self.forms.id(word)
@@ -128,7 +131,11 @@ class Truecaser:
 
     def _minor(self, tokens: Tokens, where: Flags) -> Flags:
         small = where & (tokens.traits & (LOWER | SHORT) == LOWER | SHORT)
-        return tokens.testing(small, lambda word: self._count(word) >= _MINOR_SHARE * self.total)
+        if listed := listed_minor_words(self.language):
+            return tokens.testing(small, listed.__contains__)
+        return tokens.testing(
+            small, lambda word: len(word) < 4 and self._count(word) >= _MINOR_SHARE * self.total
+        )
 
     def _styles(self, tokens: Tokens, initial: Flags) -> Array:
         styles = _unusual_styles(apparent_styles(tokens), self.usual_style)

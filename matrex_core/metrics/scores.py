@@ -1,0 +1,149 @@
+"""The scores that MaTrEx reports: sacreBLEU's BLEU, chrF and TER, with their signatures."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, pairwise
+from typing import TYPE_CHECKING
+
+from matrex_core.corpus.side import Sentences, Side, as_lines
+from matrex_core.errors import InputError
+from matrex_core.text.languages import Writing, writing_of
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric
+
+METRICS = ("bleu", "chrf", "ter")
+_TOKENIZERS = {Writing.SPACED: "13a", Writing.CHINESE: "zh", Writing.UNSPACED: "char"}
+_SHAPE = "one list for each reference set, not one for each sentence: [references] if there is one set"
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str  # BLEU, chrF2 or TER.
+    score: float  # In percent.
+    signature: str
+    details: str = field(default="", repr=False)  # BLEU's precisions and brevity penalty.
+
+    def __str__(self) -> str:
+        return f"{self.name}|{self.signature} = {self.score:.2f} {self.details}".rstrip()
+
+
+def metric_tokenizer(language: str | None, references: Side, tokenized: bool) -> str:
+    """The name of the sacreBLEU tokeniser that suits the language or, failing that, the script."""
+    return "none" if tokenized else _TOKENIZERS[writing_of(language or references.language, references)]
+
+
+def score(
+    hypotheses: Sentences,
+    references: Iterable[Sentences],
+    *,
+    language: str | None = None,
+    tokenized: bool = False,
+    metrics: Iterable[str] = METRICS,
+    lowercase: bool = False,
+) -> dict[str, Score]:
+    """Score a corpus of translations. Each item of `references` is a whole set, with a line for each of them.
+
+    A blank reference is a missing one if another set has that line. TER always ignores case.
+    """
+    names = _checked_names(metrics)
+    lines = as_lines(hypotheses, "hypotheses")
+    given = _checked_sets(references)
+    sets = [as_lines(one, "each reference set") for one in given]
+    _check_shape(lines, sets)
+    language = language or next(
+        (side.language for side in (*given, hypotheses) if isinstance(side, Side)), None
+    )
+    tokenizer = metric_tokenizer(language, Side.from_lines(line for one in sets for line in one), tokenized)
+    scores = {}
+    for name in names:
+        metric = _metric(name, tokenizer, lowercase)
+        # sacreBLEU's TER cuts up Han and kana at most, so it is given the characters of other scripts.
+        by_character = name == "ter" and tokenizer == "char"
+        hypothesis_lines, *reference_sets = (
+            [" ".join("".join(line.split())) for line in one] if by_character else one
+            for one in (lines, *sets)
+        )
+        result = metric.corpus_score(hypothesis_lines, _without_blanks(reference_sets))  # type: ignore[arg-type]
+        signature = metric.get_signature().format()
+        if by_character:
+            signature = signature.replace("tok:tercom", "tok:char+tercom")
+        scores[name] = Score(result.name, float(result.score), signature, getattr(result, "verbose", ""))
+    return scores
+
+
+def _metric(name: str, tokenizer: str, lowercase: bool) -> "Metric":
+    from sacrebleu.metrics import BLEU, CHRF, TER
+
+    if name == "bleu":
+        return BLEU(tokenize=tokenizer, lowercase=lowercase, force=tokenizer == "none")
+    if name == "chrf":
+        return CHRF(lowercase=lowercase)
+    return TER(normalized=tokenizer == "zh", asian_support=tokenizer == "zh")
+
+
+def _without_blanks(sets: Sequence[Sequence[str]]) -> list[list[str | None]]:
+    """None is how sacreBLEU hears of a missing reference; an empty one would be the closest in length."""
+    present = [any(map(str.strip, row)) for row in zip(*sets, strict=True)]
+    return [
+        [None if other and not line.strip() else line for line, other in zip(one, present, strict=True)]
+        for one in sets
+    ]
+
+
+def _checked_names(metrics: Iterable[str]) -> list[str]:
+    names = [str(name).lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
+    if not names or not set(names) <= set(METRICS):
+        raise InputError(f"choose metrics from {', '.join(METRICS)}, not {', '.join(names) or 'none'}")
+    return list(dict.fromkeys(names))
+
+
+def _checked_sets(references: Iterable[Sentences]) -> list[Sentences]:
+    single = isinstance(references, str | bytes | os.PathLike | Mapping | set | Side)
+    if single or not isinstance(references, Iterable):
+        raise InputError(
+            f"references must be a list of sets, not a {type(references).__name__}; pass {_SHAPE}"
+        )
+    sets = list(references)
+    if not sets:
+        raise InputError("there are no references")
+    if any(isinstance(one, str) for one in sets):
+        raise InputError(f"references must be a list of sets, not of strings; pass {_SHAPE}")
+    return sets
+
+
+def _check_shape(hypotheses: list[str], sets: list[list[str]]) -> None:
+    for number, one in enumerate(sets, 1):
+        if len(one) != len(hypotheses):
+            advice = f"pass {_SHAPE}" if len(sets) == len(hypotheses) else "they must match line by line"
+            raise InputError(
+                f"there are {len(hypotheses):,} hypotheses but reference set {number} has "
+                f"{len(one):,} lines; {advice}"
+            )
+    if not hypotheses:
+        raise InputError("there are no lines to score")
+    if len(sets) == len(hypotheses) > 1 and _looks_transposed(hypotheses, sets):
+        raise InputError(f"the references look transposed: list i resembles hypothesis i; pass {_SHAPE}")
+
+
+def _looks_transposed(hypotheses: list[str], sets: list[list[str]]) -> bool:
+    """With as many sets as lines, only the text can tell: versions of one sentence resemble each other."""
+
+    def likeness(groups: Iterable[Sequence[str]]) -> float:
+        total = 0.0
+        for hypothesis, group in zip(hypotheses, groups, strict=True):
+            versions = [_character_pairs(line) for line in (hypothesis, *group)]
+            total += sum(
+                len(one & other) / (len(one | other) or 1) for one, other in combinations(versions, 2)
+            )
+        return total
+
+    # The margin spares a proper square of lines that are all alike, or all unlike.
+    comparisons = len(sets) * math.comb(len(sets) + 1, 2)
+    return likeness(sets) - likeness(zip(*sets, strict=True)) > 0.03 * comparisons
+
+
+def _character_pairs(line: str) -> set[tuple[str, str]]:
+    return set(pairwise(f" {line.lower()} "))
