@@ -1,10 +1,9 @@
 """The scores that MaTrEx reports: sacreBLEU's BLEU, chrF and TER, with their signatures."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from matrex_core.corpus.side import Sentences, Side, as_lines
@@ -130,19 +129,24 @@ def _check_shape(hypotheses: list[str], sets: list[list[str]]) -> None:
 
 def _looks_transposed(hypotheses: list[str], sets: list[list[str]]) -> bool:
     """With as many sets as lines, only the text can tell: versions of one sentence resemble each other."""
+    size = len(sets)
 
-    def likeness(groups: Iterable[Sequence[str]]) -> float:
-        total = 0.0
-        for hypothesis, group in zip(hypotheses, groups, strict=True):
-            versions = [_character_pairs(line) for line in (hypothesis, *group)]
-            total += sum(
-                len(one & other) / (len(one | other) or 1) for one, other in combinations(versions, 2)
-            )
-        return total
+    def lead(versions: list[str]) -> float:
+        """How much more version i resembles list i than line i of the other lists."""
+        return sum(
+            _overlap(pairs, sets[row][other]) - _overlap(pairs, sets[other][row])
+            for row, pairs in enumerate(map(_character_pairs, versions))
+            for other in range(size)
+        )
 
-    # The margin spares a proper square of lines that are all alike, or all unlike.
-    comparisons = len(sets) * math.comb(len(sets) + 1, 2)
-    return likeness(sets) - likeness(zip(*sets, strict=True)) > 0.03 * comparisons
+    # Line i of list i renders sentence i in either reading. The margin spares lines that resemble nothing.
+    diagonal = [one[row] for row, one in enumerate(sets)]
+    return min(lead(hypotheses), lead(diagonal)) > 0.05 * size * (size - 1)
+
+
+def _overlap(pairs: set[tuple[str, str]], line: str) -> float:
+    others = _character_pairs(line)
+    return len(pairs & others) / len(pairs | others)
 
 
 def _character_pairs(line: str) -> set[tuple[str, str]]:

@@ -25,7 +25,7 @@ _LISTED = {
 }
 _BEFORE_NUMBERS = frozenset("no nos nr art fig vol p pp ch jan feb aug sep sept oct nov dec".split())  # noqa: SIM905
 _ORDINAL_PERIOD = frozenset("cs da de et fi hr hu is lv no pl sk sl sr tr".split())  # noqa: SIM905
-_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]|EE\.UU")
+_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]|EE\.UU|[pt]\.e[jx]")
 _LONGEST_LEARNED = 6
 
 

@@ -6,7 +6,7 @@ import unicodedata
 _NUMBER = re.compile(r"[-+−]?\.?\d+(?:[.,:'’\xa0\u202f٫٬]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d)(?<!^0)[.,'’\xa0\u202f٬](?=\d{3}(?!\d))")
 _DECIMAL_MARKS = str.maketrans(",:٫−", "...-")
-_ADDRESS = re.compile(r"://|\w@\w|^[#@]\w|\w_\w|^[^\W\d]+(?:\+\+|#)$|\w\w\.[^\W\d]{2}|^\w\.[^\W\d]{3}")
+_ADDRESS = re.compile(r"://|\w@\w|^[#@]\w|\w_\w|^[^\W\d]+(?:\+\+|#)$|\w\.[^\W\d]{2}(?!\.$)|\w/")
 _EMOJI = re.compile("[\u203c\u2049\u20e3\u231a-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff]")
 _DIGIT = re.compile(r"\d")
 _NUMBER_AND_SUFFIX = re.compile(r"\d+(?:[.,]\d+)?(?:\.|['’.-]?(\D+))")
