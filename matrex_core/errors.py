@@ -1,5 +1,6 @@
 """Errors that a user can put right. The command line prints them as one line, with exit status 2."""
 
+from collections.abc import Collection
 from importlib.util import find_spec
 
 
@@ -26,6 +27,11 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"{module} is not installed; it comes with the '{extra}' extra of matrex-mt "
                 f'(in a checkout: pip install ".[{extra}]")'
             )
+
+
+def require_choice(kind: str, name: str, choices: Collection[str]) -> None:
+    if name not in choices:
+        raise InputError(f"there is no {kind} called {name!r}; choose from {', '.join(choices)}")
 
 
 def require_range(name: str, value: float, low: float, high: float = float("inf")) -> None:

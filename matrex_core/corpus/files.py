@@ -28,11 +28,17 @@ def line_error(path: FilePath, line: int, cause: str) -> InputError:
     return InputError(f"{display_name(path)}, line {line}: {cause}")
 
 
-def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
-    """Read a file, compressed or not. Only LF ends a line; a CR before it and a BOM are dropped."""
+def read_text(path: FilePath, encoding: str = "utf-8") -> str:
+    """Read a file, compressed or not, without its BOM."""
     text = _decode(_read_bytes(path), path, encoding)
     # Files joined with `cat` keep their BOMs, at the start of later lines.
-    lines = text.removeprefix("\ufeff").replace("\n\ufeff", "\n").split("\n")
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
+    """Only LF ends a line; a CR before it is dropped."""
+    text = read_text(path, encoding)
+    lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines

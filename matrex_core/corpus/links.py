@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_of_each
+from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_of_each
 from matrex_core.corpus.files import FilePath, line_error, read_lines, require_equal_lengths, write_lines
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.errors import InputError
@@ -24,11 +24,12 @@ class Links:
     source: Ids
     target: Ids
     offsets: Offsets
+    origin: str = "the list of links"  # For error messages.
 
     @classmethod
     def from_unsorted(cls, source: Array, target: Array, offsets: Offsets) -> Self:
         rows = row_of_each(offsets)
-        order = np.lexsort((source, target, rows))
+        order = np.lexsort((target.astype(np.int64) << 32 | source, rows))
         source, target = source[order].astype(np.int32), target[order].astype(np.int32)
         new = np.ones(len(rows), bool)
         new[1:] = (np.diff(rows) != 0) | (np.diff(target) != 0) | (np.diff(source) != 0)
@@ -80,24 +81,29 @@ class Links:
     def write(self, path: FilePath) -> None:
         write_lines(self.lines(), path)
 
-    def check(self, corpus: ParallelCorpus, name: FilePath = "the list of links") -> None:
+    def outside(self, corpus: ParallelCorpus) -> Flags:
+        """Which links point past their sentences."""
+        sources, targets = (
+            np.repeat(side.lengths, np.diff(self.offsets)) for side in (corpus.source, corpus.target)
+        )
+        return (self.source >= sources) | (self.target >= targets) | (self.source < 0) | (self.target < 0)
+
+    def check(self, corpus: ParallelCorpus) -> None:
         """Refuse links that do not fit the tokens of `corpus`."""
-        require_equal_lengths([("the corpus", len(corpus)), (name, len(self))])
-        rows = row_of_each(self.offsets)
-        sources, targets = corpus.source.lengths[rows], corpus.target.lengths[rows]
-        outside = (self.source >= sources) | (self.target >= targets) | (self.source < 0) | (self.target < 0)
-        if outside.any():
+        require_equal_lengths([("the corpus", len(corpus)), (self.origin, len(self))])
+        if (outside := self.outside(corpus)).any():
             at = outside.argmax()
+            row = row_of_each(self.offsets)[at]
             raise line_error(
-                name,
-                rows[at] + 1,
-                f"link {self.source[at]}-{self.target[at]} is outside a pair of {sources[at]} and "
-                f"{targets[at]} tokens; links count tokens from 0, source first",
+                self.origin,
+                row + 1,
+                f"link {self.source[at]}-{self.target[at]} is outside a pair of "
+                f"{corpus.source.lengths[row]} and {corpus.target.lengths[row]} tokens; "
+                "links count tokens from 0, source first",
             )
 
 
-def read_links(path: FilePath, corpus: ParallelCorpus | None = None, *, encoding: str = "utf-8") -> Links:
-    """Read a Pharaoh file, and check it against `corpus` if one is given."""
+def read_links(path: FilePath, *, encoding: str = "utf-8") -> Links:
     lines = read_lines(path, encoding)
     for number, line in enumerate(lines, 1):
         if not _LINE.fullmatch(line):
@@ -105,10 +111,7 @@ def read_links(path: FilePath, corpus: ParallelCorpus | None = None, *, encoding
             raise line_error(path, number, f"expected links such as 0-0 2-1, found {found[:40]!r}")
     offsets = offsets_of([line.count("-") for line in lines])
     flat = np.fromstring(" ".join(lines).replace("-", " "), np.int32, 2 * offsets[-1], sep=" ")
-    links = Links.from_unsorted(flat[0::2], flat[1::2], offsets)
-    if corpus is not None:
-        links.check(corpus, path)
-    return links
+    return replace(Links.from_unsorted(flat[0::2], flat[1::2], offsets), origin=str(path))
 
 
 def require_links(value: object) -> None:

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Ids, Offsets, gather_rows, join_offsets, offsets_of
+from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_sums
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.errors import InputError
 
@@ -82,6 +82,11 @@ class Side:
     @property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
+
+    def has_text(self) -> Flags:
+        """Which lines hold more than white space of any kind."""
+        visible = np.array([not word.isspace() for word in self.vocabulary.words], np.int64)
+        return row_sums(visible[self.tokens], self.offsets) > 0
 
     def lines(self) -> list[str]:
         return [" ".join(sentence) for sentence in self]
