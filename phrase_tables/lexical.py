@@ -1,0 +1,95 @@
+"""Lexical weights (Koehn et al. 2003), from the relative frequencies of word links."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+
+from matrex_core.arrays import Floats, Ids, row_of_each
+from matrex_core.corpus.side import Side
+from matrex_core.hashing import LOOKAHEAD
+from matrex_core.jit import inline, kernel, prefetch
+from phrase_tables.token_links import TokenLinks
+
+
+class Occurrences(NamedTuple):
+    """Spans seen from the side whose words are weighted, those of one phrase pair next to each other."""
+
+    pair_starts: Ids
+    start: Ids
+    length: Ids
+    other_start: Ids
+
+
+def word_weights(side: Side, other: Side, links: TokenLinks) -> Floats:
+    """Each token's log factor: the mean w(word | partner) over its links, or else w(word | NULL).
+
+    No link leaves a consistent phrase pair, so the pair's lexical weight is the product of these.
+    """
+    token = row_of_each(links.starts)
+    partners = other.tokens[links.partners]
+    _, pair, joint = np.unique(
+        side.tokens[token].astype(np.int64) << 32 | partners, return_inverse=True, return_counts=True
+    )
+    # An unlinked word counts once, against NULL.
+    totals = np.bincount(
+        other.tokens, np.maximum(np.bincount(links.partners, minlength=len(other.tokens)), 1)
+    )
+    fertility = np.diff(links.starts)
+    weights = np.bincount(token, joint[pair] / totals[partners], len(side.tokens)) / np.maximum(fertility, 1)
+    unlinked = side.tokens[fertility == 0]
+    weights[fertility == 0] = np.bincount(unlinked)[unlinked] / len(unlinked)
+    return np.log(weights).astype(np.float32)
+
+
+@inline
+def _compare_links(links: TokenLinks, seen: Occurrences, left: int, right: int) -> int:
+    """The sign of the difference between two occurrences' lists of each word's partners."""
+    shift = seen.other_start[right] - seen.other_start[left]
+    for word in range(seen.length[left]):
+        a, a_end = links.starts[seen.start[left] + word], links.starts[seen.start[left] + word + 1]
+        b, b_end = links.starts[seen.start[right] + word], links.starts[seen.start[right] + word + 1]
+        for step in range(min(a_end - a, b_end - b)):
+            if links.partners[a + step] + shift != links.partners[b + step]:
+                return links.partners[a + step] + shift - links.partners[b + step]
+        if a_end - a != b_end - b:
+            return (a_end - a) - (b_end - b)
+    return 0
+
+
+@kernel
+def weigh_pairs(
+    seen: Occurrences, links: TokenLinks, factors: Floats, tally: Ids, chosen: Ids, out: Floats
+) -> None:
+    """Choose an occurrence of each pair with its most frequent links, and give its log lexical weight.
+
+    Ties go to the greater links, as in Moses. `tally` is scratch: an occurrence and a count for each variant.
+    """
+    for pair in range(len(chosen)):
+        first, end = seen.pair_starts[pair], seen.pair_starts[pair + 1]
+        variants = int64(0)
+        for occurrence in range(int64(first), end):
+            if occurrence + LOOKAHEAD < len(seen.start):
+                prefetch(factors, int64(seen.start[occurrence + LOOKAHEAD]))
+                prefetch(links.starts, int64(seen.start[occurrence + LOOKAHEAD]))
+            at = 0
+            while at < variants and _compare_links(links, seen, int64(tally[at, 0]), occurrence):
+                at += 1
+            if at == variants:
+                tally[at, 0], tally[at, 1], variants = occurrence, 0, variants + 1
+            elif (
+                seen.start[occurrence] < seen.start[tally[at, 0]]
+            ):  # So that the order of sorting is immaterial.
+                tally[at, 0] = occurrence
+            tally[at, 1] += 1
+        best = 0
+        for at in range(1, variants):
+            lead = tally[at, 1] - tally[best, 1]
+            if lead > 0 or (
+                lead == 0 and _compare_links(links, seen, int64(tally[at, 0]), int64(tally[best, 0])) > 0
+            ):
+                best = at
+        chosen[pair], weight = tally[best, 0], 0.0
+        for word in range(seen.length[chosen[pair]]):
+            weight += factors[seen.start[chosen[pair]] + word]
+        out[pair] = weight

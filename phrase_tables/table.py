@@ -1,0 +1,122 @@
+"""The phrase table: every pair, with its counts and unweighted features, in flat arrays."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from matrex_core.arrays import Array, Bytes, Floats, Ids, Offsets, gather_ranges, row_of_each
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.vocabulary import Vocabulary
+from matrex_core.ngrams import Trie
+from matrex_core.storage import Bundle
+from phrase_tables.token_links import TokenLinks
+
+SCORES = 4
+
+
+class Pairs(NamedTuple):
+    """A row for each pair. For its target words and links, it points at one of its occurrences."""
+
+    source_start: Ids
+    target_start: Ids
+    target_length: Bytes
+    reordering_row: Ids
+    scores: Floats  # Natural logs of p(f|e), lex(f|e), p(e|f), lex(e|f); f is the source.
+    joint_count: Floats
+    target_count: Floats
+
+
+class Translation(NamedTuple):
+    target: list[str]
+    scores: list[float]  # Plain probabilities, in the order of `Pairs.scores`.
+    reordering: list[float]
+    links: list[tuple[int, int]]
+    joint_count: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PhraseTable:
+    source_vocabulary: Vocabulary
+    target_vocabulary: Vocabulary
+    sources: Trie
+    first_pair: Ids  # The pairs of a node of `sources` are first_pair[node]:first_pair[node + 1].
+    pairs: Pairs
+    reordering: Floats
+    target_tokens: Ids
+    target_links: TokenLinks
+    longest_source: int
+
+    def __len__(self) -> int:
+        return len(self.pairs.scores)
+
+    def __repr__(self) -> str:
+        return f"<PhraseTable of {len(self):,} pairs>"
+
+    def targets(self, pairs: Array) -> tuple[Ids, Offsets]:
+        """The target word ids of some pairs, and the offsets that divide them."""
+        lengths = self.pairs.target_length[pairs].astype(np.int64)
+        indices, offsets = gather_ranges(self.pairs.target_start[pairs], lengths)
+        return self.target_tokens[indices], offsets
+
+    def links(self, pairs: Array) -> Links:
+        """The links inside some pairs, counted from each phrase's first word."""
+        first = self.pairs.target_start[pairs]
+        tokens, token_offsets = gather_ranges(first, self.pairs.target_length[pairs].astype(np.int64))
+        starts = self.target_links.starts[tokens]
+        indices, link_offsets = gather_ranges(starts, self.target_links.starts[tokens + 1] - starts)
+        offsets = link_offsets[token_offsets]
+        pair = row_of_each(offsets)
+        source = self.target_links.partners[indices] - self.pairs.source_start[pairs][pair]
+        return Links(source, (tokens[row_of_each(link_offsets)] - first[pair]).astype(np.int32), offsets)
+
+    def lookup(self, phrase: str) -> list[Translation]:
+        """The translations of a phrase of space-separated tokens, the most probable first."""
+        node = 0
+        for word in self.source_vocabulary.ids(phrase.split(" ")):
+            first, end = self.sources.first_child[node : node + 2]
+            found = np.flatnonzero(self.sources.words[first:end] == word)
+            if not len(found):
+                return []
+            node = first + found[0]
+        pairs = np.arange(self.first_pair[node], self.first_pair[node + 1])
+        pairs = pairs[np.argsort(-self.pairs.scores[pairs, 2], kind="stable")]
+        tokens, offsets = self.targets(pairs)
+        return [
+            Translation(
+                [self.target_vocabulary.words[token] for token in tokens[offsets[at] : offsets[at + 1]]],
+                np.exp(self.pairs.scores[pair]).tolist(),
+                np.exp(self.reordering[self.pairs.reordering_row[pair]]).tolist(),
+                links,
+                float(self.pairs.joint_count[pair]),
+            )
+            for at, (pair, links) in enumerate(zip(pairs, self.links(pairs), strict=True))
+        ]
+
+    def to_bundle(self) -> Bundle:
+        arrays = {
+            "source_vocabulary": self.source_vocabulary.to_array(),
+            "target_vocabulary": self.target_vocabulary.to_array(),
+            "first_pair": self.first_pair,
+            "reordering": self.reordering,
+            "target_tokens": self.target_tokens,
+            **self.sources._asdict(),
+            **self.pairs._asdict(),
+            **self.target_links._asdict(),
+        }
+        return Bundle("phrase-table", {"pairs": len(self), "longest_source": self.longest_source}, arrays)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        arrays = bundle.arrays
+        return cls(
+            Vocabulary.from_array(arrays["source_vocabulary"]),
+            Vocabulary.from_array(arrays["target_vocabulary"]),
+            Trie(*(arrays[name] for name in Trie._fields)),
+            arrays["first_pair"],
+            Pairs(*(arrays[name] for name in Pairs._fields)),
+            arrays["reordering"],
+            arrays["target_tokens"],
+            TokenLinks(*(arrays[name] for name in TokenLinks._fields)),
+            bundle.settings["longest_source"],
+        )
