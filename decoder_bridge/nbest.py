@@ -88,6 +88,16 @@ class NBestList:
             None if self.finished is None else [self.finished[row] for row in rows.tolist()],
         )
 
+    def distinct(self) -> "NBestList":
+        """Without hypotheses whose text a better one of the same sentence has too."""
+        if len(self.scores) == len(self):
+            return self
+        first_rows: dict[tuple[int, str], int] = {}
+        for row, key in enumerate(zip(self.sentence_of_each.tolist(), self.texts(), strict=True)):
+            first_rows.setdefault(key, row)
+        rows = np.fromiter(first_rows.values(), np.int64)
+        return self if len(rows) == len(self.scores) else self.take(rows, np.searchsorted(rows, self.offsets))
+
     def moses_lines(self, first_sentence: int = 0) -> Iterator[str]:
         """`sentence ||| text ||| features ||| score`, then `||| links` if there are word links."""
         features = " ".join(

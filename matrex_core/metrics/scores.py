@@ -1,8 +1,9 @@
 """The scores that MaTrEx reports: sacreBLEU's BLEU, chrF and TER, with their signatures."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,23 @@ class Score:
 def metric_tokenizer(language: str | None, references: Side, tokenized: bool) -> str:
     """The name of the sacreBLEU tokeniser that suits the language or, failing that, the script."""
     return "none" if tokenized else _TOKENIZERS[writing_of(language or references.language, references)]
+
+
+def metric_splitter(language: str | None, references: Side) -> Callable[[str], list[str]]:
+    """How BLEU cuts a word of raw text in that language or script."""
+    from sacrebleu.metrics import BLEU
+
+    tokenizer = BLEU(tokenize=metric_tokenizer(language, references, False)).tokenizer
+
+    @cache
+    def split(word: str) -> list[str]:
+        return (
+            [word]
+            if word.isascii() and word.isalpha() and tokenizer.signature() != "char"
+            else tokenizer(word).split()
+        )
+
+    return split
 
 
 def score(

@@ -1,0 +1,121 @@
+"""The translations that the table offers for some source phrases, before any weights rank them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import int64
+
+from decoder_bridge import features
+from decoder_bridge.features import COPY, COPY_PENALTY, FIRST_PHRASE_FEATURE, LM, Phrases
+from matrex_core.arrays import (
+    Array,
+    Doubles,
+    Floats,
+    Ids,
+    Offsets,
+    gather_ranges,
+    gather_rows,
+    offsets_of,
+    row_sums,
+)
+from matrex_core.heap import ENTRY, drop_top, heapify, put
+from matrex_core.jit import kernel
+from matrex_core.lm.model import LanguageModel
+from matrex_core.parallel import parallel_map, shards
+from phrase_tables.table import PhraseTable
+
+_SHARD_PAIRS = 50_000
+
+
+class Ranking(NamedTuple):
+    """The best candidates of each entry, the best first."""
+
+    rows: Offsets
+    offsets: Offsets
+    scores: Doubles  # Of the phrase features.
+    estimates: Doubles  # With the context-free LM score too.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rows grouped into entries, one entry for each source phrase."""
+
+    entry_offsets: Offsets
+    phrases: Phrases
+    values: Floats  # Of the phrase features.
+    lm_estimates: Doubles
+
+    @classmethod
+    def score(cls, entry_offsets: Offsets, phrases: Phrases, lm: LanguageModel, lm_words: Ids) -> Self:
+        word_offsets = offsets_of(phrases.target_lengths)
+        log_probs = lm.score_words(lm_words, word_offsets)[0].astype(np.float64)
+        return cls(entry_offsets, phrases, features.phrase_values(phrases), row_sums(log_probs, word_offsets))
+
+    def rank(self, weights: Doubles, limit: int) -> Ranking:
+        sizes = np.diff(self.entry_offsets)
+        offsets = offsets_of(np.minimum(sizes, limit))
+        ranking = Ranking(
+            np.empty(offsets[-1], np.int64), offsets, np.empty(offsets[-1]), np.empty(offsets[-1])
+        )
+        heap = np.empty(sizes.max(initial=0), ENTRY)
+        _rank(self.entry_offsets, self.phrases.pairs, self.values, self.lm_estimates, weights, heap, ranking)
+        return ranking
+
+
+class Shortlist(NamedTuple):
+    """The best pairs of the source phrases that have too many, so that look-up need not rank them again."""
+
+    nodes: Offsets
+    offsets: Offsets
+    pairs: Offsets
+
+    @classmethod
+    def build(cls, table: PhraseTable, lm: LanguageModel, weights: Doubles, limit: int) -> Self:
+        sizes = np.diff(table.first_pair)
+        nodes = np.flatnonzero(sizes > limit)
+        lm_ids = lm.word_ids(table.target_vocabulary.words)
+
+        def best_of(shard: range) -> Offsets:
+            pairs, offsets = gather_rows(table.first_pair, nodes[shard.start : shard.stop])
+            words, word_offsets = table.targets(pairs)
+            candidates = Candidates.score(
+                offsets, Phrases(table, pairs, np.diff(word_offsets)), lm, lm_ids[words]
+            )
+            return pairs[candidates.rank(weights, limit).rows]
+
+        best = parallel_map(best_of, shards(offsets_of(sizes[nodes]), _SHARD_PAIRS))
+        return cls(nodes, np.arange(len(nodes) + 1) * limit, np.concatenate([nodes[:0], *best]))
+
+
+def pairs_of(nodes: Array, table: PhraseTable, shortlist: Shortlist | None) -> tuple[Offsets, Offsets]:
+    """The pairs worth ranking for each node, and the offsets that divide them."""
+    if shortlist is None or not len(shortlist.nodes):
+        return gather_rows(table.first_pair, nodes)
+    at = np.minimum(np.searchsorted(shortlist.nodes, nodes), len(shortlist.nodes) - 1)
+    listed = shortlist.nodes[at] == nodes
+    starts = np.where(listed, shortlist.offsets[at], table.first_pair[nodes])
+    sizes = np.where(listed, shortlist.offsets[at + 1], table.first_pair[nodes + 1]) - starts
+    pairs, offsets = gather_ranges(starts, sizes)
+    indirect = np.repeat(listed, sizes)
+    pairs[indirect] = shortlist.pairs[pairs[indirect]]
+    return pairs, offsets
+
+
+@kernel
+def _rank(
+    entries: Offsets, pairs: Offsets, values: Floats, lm: Doubles, weights: Doubles, heap: Array, out: Ranking
+) -> None:
+    for entry in range(len(entries) - 1):
+        size = int64(0)
+        for row in range(entries[entry], entries[entry + 1]):
+            estimate = weights[LM] * lm[row] + COPY_PENALTY * (pairs[row] == COPY)
+            for feature in range(values.shape[1]):
+                estimate += weights[FIRST_PHRASE_FEATURE + feature] * values[row, feature]
+            put(heap, size, estimate, row)
+            size += 1
+        heapify(heap, size)
+        for at in range(out.offsets[entry], out.offsets[entry + 1]):
+            out.rows[at], out.estimates[at] = heap[0].item, heap[0].priority
+            out.scores[at] = heap[0].priority - weights[LM] * lm[heap[0].item]
+            size = drop_top(heap, size)

@@ -1,0 +1,137 @@
+"""The native phrase-based decoder."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from decoder_bridge import features
+from decoder_bridge.candidates import Shortlist
+from decoder_bridge.derivations import Derivations, Job, best_derivations
+from decoder_bridge.nbest import NBestList
+from decoder_bridge.options import DecoderInput, Lookup
+from decoder_bridge.search import MAX_DISTORTION_LIMIT
+from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.side import Side
+from matrex_core.errors import InputError, require_range
+from matrex_core.lm.model import LanguageModel
+from matrex_core.parallel import parallel_map, shards
+from matrex_core.storage import Bundle
+from phrase_tables.table import PhraseTable
+
+_SHARD_TOKENS = 400
+_MOST_HYPOTHESES = 50_000_000  # For one line: about 4 GB.
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    pop_limit: int = 400  # Hypotheses scored for each number of covered words.
+    distortion_limit: int = 6
+    table_limit: int = 20  # Options for each source phrase.
+
+    def __post_init__(self) -> None:
+        require_range("the pop limit", self.pop_limit, 1, 100_000)
+        require_range("the distortion limit", self.distortion_limit, 0, MAX_DISTORTION_LIMIT)
+        require_range("the table limit", self.table_limit, 1, 1_000_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder:
+    """Tokens in, n-best lists out."""
+
+    table: PhraseTable
+    lm: LanguageModel
+    weights: Mapping[str, Sequence[float]] = field(default_factory=features.default_weights)
+    search: SearchSettings = SearchSettings()
+
+    def __post_init__(self) -> None:
+        features.weight_vector(self.weights)
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist.build(
+            self.table, self.lm, features.weight_vector(self.weights), self.search.table_limit
+        )
+
+    def with_search(self, **changes: int) -> "Decoder":
+        """A decoder with other SearchSettings, which shares this one's tables."""
+        changed = replace(self, search=replace(self.search, **changes))
+        if changed.search.table_limit == self.search.table_limit:
+            vars(changed)["_shortlist"] = self._shortlist
+        return changed
+
+    def decode(self, source: Side | DecoderInput, n: int = 1) -> NBestList:
+        """Up to `n` distinct translations of each line, with features and word links."""
+        require_range("the n-best size", n, 1)
+        lookup = self._look_up(source, self._shortlist)
+        return self._search(lookup, features.weight_vector(self.weights), n, with_links=True)
+
+    def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
+        """A function from a weight vector to n-best lists. The table is consulted only once."""
+        lookup = self._look_up(source, None)
+        return lambda weights: self._search(lookup, weights, n, with_links=False)
+
+    def _look_up(self, source: Side | DecoderInput, shortlist: Shortlist | None) -> Lookup:
+        if not isinstance(source, Side | DecoderInput):
+            raise InputError("the decoder takes a Side of tokens; make one with Side.from_lines")
+        given = DecoderInput(source) if isinstance(source, Side) else source
+        longest, most = given.tokens.lengths.max(initial=0), _MOST_HYPOTHESES // self.search.pop_limit
+        if longest > most:
+            raise InputError(
+                f"a line has {longest:,} tokens, but the most is {most:,} "
+                f"at pop limit {self.search.pop_limit}; "
+                "split it, or lower --pop-limit"
+            )
+        return Lookup.of(given, self.table, self.lm, shortlist)
+
+    def _search(self, lookup: Lookup, weights: Doubles, n: int, *, with_links: bool) -> NBestList:
+        options, offsets = lookup.options(weights, self.search.table_limit), lookup.source.offsets
+
+        def translate(lines: range) -> Derivations:
+            limits = int(n), int(self.search.pop_limit), int(self.search.distortion_limit)
+            job = Job(offsets[lines.start : lines.stop + 1], lookup.walls, options.values, *limits)
+            return best_derivations(options.context, job)
+
+        parts = parallel_map(translate, shards(offsets, _SHARD_TOKENS) or [range(0)])
+        found = Derivations(*map(np.concatenate, zip(*parts, strict=True)))
+        chosen, step_offsets = found.steps[:, 0], offsets_of(found.step_counts)
+        first_word, end_word = (options.context.options[name][chosen] for name in ("first_word", "end_word"))
+        indices, phrase_offsets = gather_ranges(first_word, end_word - first_word)
+        token_offsets = phrase_offsets[step_offsets]
+        tokens = Side.from_ids(lookup.words, options.context.words["spelling"][indices], token_offsets)
+        links = None
+        if with_links:
+            inner = lookup.links(options.pairs[chosen])
+            step = row_of_each(inner.offsets)
+            target_starts = (phrase_offsets[:-1] - token_offsets[row_of_each(step_offsets)]).astype(np.int32)
+            links = Links(
+                inner.source + found.steps[step, 1],
+                inner.target + target_starts[step],
+                inner.offsets[step_offsets],
+            )
+        return NBestList(
+            offsets_of(found.counts), tokens, found.scores, found.features, features.layout(), links
+        )
+
+    def to_bundle(self) -> Bundle:
+        weights = {name: list(map(float, values)) for name, values in self.weights.items()}
+        parts = {"table": self.table.to_bundle(), "lm": self.lm.to_bundle()}
+        return Bundle(
+            "decoder",
+            {"weights": weights, "search": asdict(self.search)},
+            self._shortlist._asdict(),
+            parts=parts,
+        )
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        table, lm = (
+            PhraseTable.from_bundle(bundle.parts["table"]),
+            LanguageModel.from_bundle(bundle.parts["lm"]),
+        )
+        decoder = cls(table, lm, bundle.settings["weights"], SearchSettings(**bundle.settings["search"]))
+        vars(decoder)["_shortlist"] = Shortlist(**bundle.arrays)
+        return decoder

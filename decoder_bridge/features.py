@@ -1,0 +1,174 @@
+"""Every feature function of the decoder. Adding one touches this file alone.
+
+A feature that looks at a phrase pair by itself is one more entry in PHRASE_FEATURES. One that looks at what
+came before needs an entry in CONTEXT_FEATURES, a `_charge` in `transition` or `extend`, and whatever it
+must remember in STATE_FIELDS, `begin` and `state_key`. Names and values are those of Moses.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import int64, uint64
+
+from decoder_bridge.nbest import FeatureLayout
+from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
+from matrex_core.errors import InputError
+from matrex_core.hashing import mix, pair_key
+from matrex_core.jit import inline
+from matrex_core.lm.automaton import Automaton, advance, end_log_prob, start_state
+from phrase_tables.reordering import DISCONTINUOUS, MONOTONE, ORIENTATIONS, SWAP
+from phrase_tables.table import PhraseTable
+
+COPY = -1  # In place of a pair: the source word is copied.
+COPY_PENALTY = -100.0  # Moses' unknown word penalty, which is in the total but neither listed nor tuned.
+
+
+class Phrases(NamedTuple):
+    """What phrase features are computed from: a row for each candidate."""
+
+    table: PhraseTable
+    pairs: Offsets  # Rows of the table, or COPY.
+    target_lengths: Offsets
+
+    def column(self, values: Array, rows: Array | None = None) -> Array:
+        """Each candidate's row of a table column, through `rows` if given. Copies have zeros."""
+        found = values.take(self.pairs if rows is None else rows.take(self.pairs), axis=0)
+        found[self.pairs == COPY] = 0
+        return found
+
+
+class PhraseFeature(NamedTuple):
+    name: str
+    default_weights: tuple[float, ...]
+    values: Callable[[Phrases], Array]  # A row for each candidate, a column for each weight.
+
+
+PHRASE_FEATURES = (
+    PhraseFeature("WordPenalty0", (-1.0,), lambda phrases: -phrases.target_lengths),
+    PhraseFeature("PhrasePenalty0", (0.2,), lambda phrases: np.ones(len(phrases.pairs))),
+    PhraseFeature(
+        "TranslationModel0", (0.2,) * 4, lambda phrases: phrases.column(phrases.table.pairs.scores)
+    ),
+)
+CONTEXT_FEATURES = {"LexicalReordering0": (0.3,) * 6, "Distortion0": (0.3,), "LM0": (0.5,)}
+REORDERING, DISTORTION, LM, FIRST_PHRASE_FEATURE = np.cumsum(
+    [0, *map(len, CONTEXT_FEATURES.values())]
+).tolist()
+
+# What options and hypotheses hold for the context features.
+OPTION_FIELDS = [("reordering", np.float32, (2 * ORIENTATIONS,)), ("reordering_row", np.int32)]
+STATE_FIELDS = [("lm", np.int32), ("last_option", np.int32), ("last_start", np.int32), ("last_end", np.int32)]
+NO_OPTION = 0  # A blank first row of the options.
+# A word of an option: its id in the batch and in the LM, then, for the phrase on its own, the LM state after
+# the word and the log probability of the words still to come.
+WORD = np.dtype([("spelling", np.int32), ("id", np.int32), ("free_state", np.int32), ("rest", np.float32)])
+
+
+def default_weights() -> dict[str, Sequence[float]]:
+    return {**CONTEXT_FEATURES, **{feature.name: feature.default_weights for feature in PHRASE_FEATURES}}
+
+
+def layout() -> FeatureLayout:
+    return {name: len(weights) for name, weights in default_weights().items()}
+
+
+def weight_vector(weights: Mapping[str, Sequence[float]]) -> Doubles:
+    """Weights by name as one vector. A feature that is not named is switched off."""
+    sizes = layout()
+    for name, values in weights.items():
+        if name not in sizes:
+            raise InputError(f"there is no feature {name!r}; the features are {', '.join(sizes)}")
+        if np.shape(values) != (sizes[name],) or not np.isfinite(values).all():
+            raise InputError(f"{name} takes a list of {sizes[name]} finite weights, not {values!r}")
+    return np.array([value for name, size in sizes.items() for value in weights.get(name, [0] * size)], float)
+
+
+def phrase_values(phrases: Phrases) -> Floats:
+    return np.column_stack([feature.values(phrases).astype(np.float32) for feature in PHRASE_FEATURES])
+
+
+def describe_options(options: Array, phrases: Phrases) -> None:
+    """Fill OPTION_FIELDS."""
+    rows = phrases.table.pairs.reordering_row
+    options["reordering"] = phrases.column(phrases.table.reordering, rows)
+    options["reordering_row"] = np.where(phrases.pairs == COPY, COPY, rows.take(phrases.pairs))
+
+
+class Context(NamedTuple):
+    """What the context features read during search."""
+
+    weights: Doubles
+    lm: Automaton
+    options: Array
+    words: Array
+    matches: Ids  # [source token, length - 1]: the entry for that source phrase.
+    first_option: Offsets  # For each entry; its options follow, the best first.
+
+
+@inline
+def _charge(context: Context, tally: Floats | None, feature: int, value: float) -> float:
+    """A feature value's share of the score. Search passes no tally; n-best lists replay with one."""
+    if tally is not None:
+        tally[feature] += value
+    return context.weights[uint64(feature)] * value
+
+
+@inline
+def begin(context: Context, state: Any, position: int) -> None:
+    """Set the state in which a sentence starts at source `position`."""
+    state.lm = start_state(context.lm)
+    state.last_option, state.last_start, state.last_end = NO_OPTION, -1, position
+
+
+@inline
+def transition(
+    context: Context, before: Any, option: int, start: int, end: int, tally: Floats | None
+) -> float:
+    """The features cheap enough to score for every candidate: those of placing `option` at start:end."""
+    way = MONOTONE if start == before.last_end else SWAP if end == before.last_start else DISCONTINUOUS
+    this, last = context.options[uint64(option)], context.options[uint64(before.last_option)]
+    return (
+        _charge(context, tally, REORDERING + way, float(this.reordering[way]))
+        + _charge(context, tally, REORDERING + ORIENTATIONS + way, float(last.reordering[ORIENTATIONS + way]))
+        + _charge(context, tally, int64(DISTORTION), -float(abs(start - before.last_end)))
+    )
+
+
+@inline
+def extend(
+    context: Context, before: Any, after: Any, option: int, start: int, end: int, tally: Floats | None
+) -> float:
+    """The features scored only once a candidate is chosen. Sets the state `after` it."""
+    phrase, state, log_prob = context.options[uint64(option)], int64(before.lm), 0.0
+    for at in range(phrase.first_word, phrase.end_word):
+        word = context.words[uint64(at)]
+        step, state = advance(context.lm, state, int64(word.id))
+        log_prob += step
+        if state == word.free_state:  # Earlier words no longer matter, so the rest is known.
+            log_prob, state = (
+                log_prob + word.rest,
+                int64(context.words[uint64(phrase.end_word - 1)].free_state),
+            )
+            break
+    after.lm, after.last_option, after.last_start, after.last_end = state, option, start, end
+    return _charge(context, tally, int64(LM), log_prob)
+
+
+@inline
+def conclude(context: Context, state: Any, tally: Floats | None) -> float:
+    """The features of ending a sentence."""
+    return _charge(context, tally, int64(LM), end_log_prob(context.lm, int64(state.lm)))
+
+
+@inline
+def state_key(context: Context, state: Any, gap: int) -> int:
+    """Hypotheses with equal coverage, last position and key score alike from here on, so they recombine."""
+    swappable = state.last_start if gap < state.last_start else -1
+    return mix(pair_key(state.lm, swappable + 1), context.options[uint64(state.last_option)].reordering_row)
+
+
+@inline
+def remaining(context: Context, gap: int, end: int) -> float:
+    """What context features are sure to cost later: the jump back to the first gap (Moore and Quirk 2007)."""
+    return -context.weights[DISTORTION] * max(end - gap, 0)

@@ -1,0 +1,203 @@
+"""Look a batch of sentences up in the table, and lay out the options that search reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import int64
+
+from decoder_bridge import features
+from decoder_bridge.candidates import Candidates, Shortlist, pairs_of
+from decoder_bridge.features import COPY, OPTION_FIELDS, WORD, Context, Phrases
+from matrex_core.arrays import (
+    Array,
+    Doubles,
+    Flags,
+    Floats,
+    Ids,
+    Offsets,
+    gather_rows,
+    offsets_of,
+    row_of_each,
+    row_sums,
+)
+from matrex_core.corpus.links import Links
+from matrex_core.corpus.side import Side
+from matrex_core.corpus.vocabulary import UNKNOWN
+from matrex_core.jit import kernel
+from matrex_core.lm.model import LanguageModel
+from matrex_core.ngrams import NO_NODE, ROOT, Trie, find_child
+from phrase_tables.table import PhraseTable
+
+NO_ENTRY = -1
+OPTION = np.dtype(
+    [
+        ("score", np.float64),
+        ("estimate", np.float64),
+        ("first_word", np.int32),
+        ("end_word", np.int32),
+        *OPTION_FIELDS,
+    ],
+    align=True,
+)
+
+# For a token that must come through unharmed, a key that its translation must share; else None.
+VerbatimKey = Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class DecoderInput:
+    tokens: Side
+    # For each token, whether it opens a further sentence of its line. No phrase or jump crosses into one.
+    sentence_starts: Flags | None = None
+    verbatim_key: VerbatimKey | None = None
+
+    def walls(self) -> Ids:
+        """For each token, where its sentence ends, counted within its line."""
+        offsets = self.tokens.offsets
+        bounds = (
+            offsets
+            if self.sentence_starts is None
+            else np.union1d(offsets, np.flatnonzero(self.sentence_starts))
+        )
+        return (np.repeat(bounds[1:], np.diff(bounds)) - offsets[row_of_each(offsets)]).astype(np.int32)
+
+
+class Options(NamedTuple):
+    """The candidates that some weights rank best. Option 0 is blank."""
+
+    context: Context
+    values: Floats  # Of the phrase features.
+    pairs: Offsets
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """All that does not depend on the weights, so tuning computes it once."""
+
+    source: Side
+    walls: Ids
+    matches: Ids
+    candidates: Candidates
+    lm: LanguageModel
+    words: list[str]  # The distinct target words of this batch, copied ones included.
+    lm_ids: Ids
+    targets: Ids  # The words of the candidates.
+    target_offsets: Offsets
+
+    @classmethod
+    def of(
+        cls, given: DecoderInput, table: PhraseTable, lm: LanguageModel, shortlist: Shortlist | None
+    ) -> Self:
+        source, walls = given.tokens, given.walls()
+        matches = _match(source, walls, table)
+        found = np.flatnonzero(matches != NO_NODE)
+        nodes, examples, entries = np.unique(matches.flat[found], return_index=True, return_inverse=True)
+        matches.flat[found] = entries
+        pairs, offsets = pairs_of(nodes, table, shortlist)
+        if given.verbatim_key:
+            spans = np.divmod(found[examples], matches.shape[1])
+            faithful = _keep_verbatim(source, spans, table, pairs, offsets, given.verbatim_key)
+            pairs, offsets = pairs[faithful], offsets_of(faithful)[offsets]
+            matches.flat[found[np.diff(offsets)[entries] == 0]] = NO_ENTRY
+
+        # As in Moses, a word with no option of its own may be copied, even if longer phrases cover it.
+        lacking = matches[:, 0] == NO_ENTRY
+        copied, copy_entries = np.unique(source.tokens[lacking], return_inverse=True)
+        matches[lacking, 0] = len(nodes) + copy_entries
+        targets, target_offsets = table.targets(pairs)
+        words, targets = _batch_words(
+            table, targets, [source.vocabulary.words[word] for word in copied.tolist()]
+        )
+        one_each = np.arange(1, len(copied) + 1)
+        offsets, target_offsets = (np.append(rows, rows[-1] + one_each) for rows in (offsets, target_offsets))
+        phrases = Phrases(table, np.append(pairs, np.full(len(copied), COPY)), np.diff(target_offsets))
+        lm_ids = lm.word_ids(words)
+        candidates = Candidates.score(offsets, phrases, lm, lm_ids[targets])
+        return cls(source, walls, matches, candidates, lm, words, lm_ids, targets, target_offsets)
+
+    def options(self, weights: Doubles, limit: int) -> Options:
+        ranking, phrases = self.candidates.rank(weights, limit), self.candidates.phrases
+        indices, offsets = gather_rows(self.target_offsets, ranking.rows)
+        words = np.empty(len(indices), WORD)
+        words["spelling"] = spellings = self.targets[indices]
+        words["id"] = lm_ids = self.lm_ids[spellings]
+        log_probs, words["free_state"] = self.lm.score_words(lm_ids, offsets)
+        so_far = log_probs.cumsum(dtype=np.float64)
+        words["rest"] = np.repeat(so_far[offsets[1:] - 1], np.diff(offsets)) - so_far
+
+        options, pairs = np.zeros(1 + len(ranking.rows), OPTION), phrases.pairs[ranking.rows]
+        options["score"][1:], options["estimate"][1:] = ranking.scores, ranking.estimates
+        options["first_word"][1:], options["end_word"][1:] = offsets[:-1], offsets[1:]
+        features.describe_options(options[1:], Phrases(phrases.table, pairs, np.diff(offsets)))
+        context = Context(weights, self.lm.automaton, options, words, self.matches, 1 + ranking.offsets)
+        values = np.insert(self.candidates.values.take(ranking.rows, axis=0), 0, 0, axis=0)
+        return Options(context, values, np.append(COPY, pairs))
+
+    def links(self, pairs: Offsets) -> Links:
+        """The links inside each pair; a copied word links to its copy."""
+        from_table = pairs != COPY
+        known = Links.concatenate(
+            [self.candidates.phrases.table.links(pairs[from_table]), Links.from_pairs([[(0, 0)]])]
+        )
+        return known.select(np.where(from_table, from_table.cumsum() - 1, len(known) - 1))
+
+
+def _match(source: Side, walls: Ids, table: PhraseTable) -> Ids:
+    """[token, length - 1]: the table's node for that source phrase, if it has translations."""
+    matches = np.full((len(source.tokens), table.longest_source), NO_NODE, np.int32)
+    tokens = table.source_vocabulary.ids(source.vocabulary.words)[source.tokens]
+    ends = walls + source.offsets[row_of_each(source.offsets)]
+    _walk_trie(table.sources, table.first_pair, tokens, ends, matches)
+    return matches
+
+
+def _batch_words(table: PhraseTable, targets: Ids, copies: list[str]) -> tuple[list[str], Ids]:
+    """Renumber the table's target words and append the copied ones, so that equal text has equal ids."""
+    vocabulary = table.target_vocabulary
+    copy_ids = vocabulary.ids(copies)
+    new_words = [word for word, known in zip(copies, copy_ids.tolist(), strict=True) if known == UNKNOWN]
+    copy_ids[copy_ids == UNKNOWN] = len(vocabulary) + np.arange(len(new_words))
+    targets = np.append(targets, copy_ids)
+    used = np.zeros(len(vocabulary) + len(new_words), bool)
+    used[targets] = True
+    words = [vocabulary.words[word] for word in np.flatnonzero(used[: len(vocabulary)]).tolist()]
+    return words + new_words, (used.cumsum(dtype=np.int32) - 1)[targets]
+
+
+def _keep_verbatim(
+    source: Side,
+    spans: tuple[Array, Array],
+    table: PhraseTable,
+    pairs: Offsets,
+    offsets: Offsets,
+    key_of: VerbatimKey,
+) -> Flags:
+    """Which pairs keep just the protected tokens of their source. Sums of hashes compare them."""
+
+    def signatures(words: list[str], tokens: Ids) -> Offsets:
+        distinct, which = np.unique(tokens, return_inverse=True)
+        keys = (key_of(words[word]) for word in distinct.tolist())
+        return np.array([0 if key is None else hash(key) | 1 for key in keys], np.int64)[which]
+
+    so_far = offsets_of(signatures(source.vocabulary.words, source.tokens))
+    wanted = np.repeat(so_far[spans[0] + spans[1] + 1] - so_far[spans[0]], np.diff(offsets))
+    faithful = wanted == 0
+    targets, target_offsets = table.targets(pairs[~faithful])
+    faithful[~faithful] = (
+        row_sums(signatures(table.target_vocabulary.words, targets), target_offsets) == wanted[~faithful]
+    )
+    return faithful
+
+
+@kernel
+def _walk_trie(trie: Trie, first_pair: Ids, tokens: Ids, ends: Offsets, matches: Ids) -> None:
+    for start in range(len(tokens)):
+        node = int64(ROOT)
+        for at in range(start, min(start + matches.shape[1], ends[start])):
+            node = find_child(trie, node, tokens[at])
+            if node == NO_NODE:
+                break
+            if first_pair[node] < first_pair[node + 1]:
+                matches[start, at - start] = node

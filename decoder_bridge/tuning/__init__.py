@@ -1,0 +1,1 @@
+"""Tune feature weights on n-best lists."""
