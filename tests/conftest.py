@@ -1,6 +1,6 @@
-import io
 import os
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,10 +33,12 @@ def cli(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments, stdin=""):
-        given = stdin if isinstance(stdin, bytes) else stdin.encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(given))))
         capsys.readouterr()
-        status = run([str(argument) for argument in arguments])
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as stream:
+            stream.write(stdin)
+            stream.seek(0)
+            monkeypatch.setattr(sys, "stdin", stream)
+            status = run([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
 
     return call

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from matrex.cli import verify
+from matrex.cli import align, demo, extract, lm, nmt, score, text, train, translate, tune, verify
 from matrex_core.errors import MatrexError
 
 app = typer.Typer(
@@ -16,12 +16,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(verify.verify)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+for command in (
+    *(demo.demo, train.train, translate.translate, tune.tune, score.score),
+    *(
+        text.tokenize,
+        text.truecase,
+        text.detokenize,
+        align.align,
+        align.symmetrize,
+        extract.extract,
+        verify.verify,
+    ),
+):
+    app.command()(command)
+app.add_typer(lm.app, name="lm")
+app.add_typer(nmt.app, name="nmt")
 
 
 def main() -> None:

@@ -25,6 +25,22 @@ Columns = Annotated[
 SourceLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]
 TargetLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokens already: leave it as it is.")]
-Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise and truecase it first.")]
+Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise it first.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, every available core.")]
+Heuristic = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="How the directions merge: grow[-diag][-final[-and]], intersect, union, forward or reverse.",
+    ),
+]
+Smoothing = Annotated[
+    str, Option(metavar="NAME", help="Of phrase probabilities: kneser-ney, good-turing or none.")
+]
+MaxPhraseLength = Annotated[int, Option(metavar="N", help="The most words on either side of a phrase pair.")]
+Optimizer = Annotated[str, Option(metavar="NAME", help="How to tune: mira or mert.")]
+Metric = Annotated[str, Option(metavar="NAME", help="What to tune for: bleu or chrf.")]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="By default, from the file name or else the script.")
+]

@@ -8,9 +8,6 @@ from matrex.cli import options
 if TYPE_CHECKING:
     from matrex_core.text.pipeline import TextPipeline
 
-_Language = Annotated[
-    str | None, Option(metavar="CODE", help="By default, from the file name or else the script.")
-]
 _Model = Annotated[
     str | None, Option("--model", metavar="MODEL", help="Use the rules that this model learned.")
 ]
@@ -19,7 +16,7 @@ _Target = Annotated[bool, Option("--target", help="With --model: the text is in 
 
 def tokenize(
     file: options.Input = "-",
-    language: _Language = None,
+    language: options.Language = None,
     model: _Model = None,
     target: _Target = False,
     subwords: Annotated[
@@ -52,7 +49,7 @@ def tokenize(
 
 def detokenize(
     file: options.Input = "-",
-    language: _Language = None,
+    language: options.Language = None,
     model: _Model = None,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
@@ -66,7 +63,7 @@ def detokenize(
 
 def truecase(
     file: options.Input = "-",
-    language: _Language = None,
+    language: options.Language = None,
     model: _Model = None,
     target: _Target = False,
     train: Annotated[

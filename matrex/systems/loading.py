@@ -17,6 +17,7 @@ def _imported_on_use(module: str, name: str) -> Loader:
 
 _loaders: dict[str, Loader] = {
     "phrase-based": _imported_on_use("matrex.systems.phrase_based", "PhraseBasedTranslator"),
+    "neural": _imported_on_use("matrex.neural.translator", "NeuralTranslator"),
 }
 
 

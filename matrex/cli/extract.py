@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import matrex as mx
+from matrex.cli import options
+from matrex.cli.inputs import as_tokens
+
+
+def extract(
+    source: Annotated[str, Argument(metavar="SRC", help="Source sentences.")],
+    target: Annotated[str, Argument(metavar="TGT", help="Their translations, line by line.")],
+    links: Annotated[str, Argument(metavar="LINKS", help="Their word links, such as 0-0 2-1.")],
+    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to write into.")],
+    max_phrase_length: options.MaxPhraseLength = 7,
+    smoothing: options.Smoothing = "kneser-ney",
+    raw: options.Raw = False,
+    threads: options.Threads = None,
+    source_lang: options.SourceLang = None,
+    target_lang: options.TargetLang = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Build phrase-table.gz and reordering-table.gz, in Moses' format."""
+    from phrase_tables.moses_writer import FILE_NAMES
+
+    if Path(output).is_dir():
+        for name in FILE_NAMES:
+            mx.check_output(Path(output, name), [source, target, links])
+    corpus = mx.read_parallel(
+        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding
+    )
+    word_links, phrases = mx.read_links(links, encoding=encoding), [mx.LinkPhrases(max_phrase_length)]
+    with mx.use_threads(threads):
+        mx.write_moses_tables(
+            mx.build_phrase_table(as_tokens(corpus, raw), word_links, phrases, smoothing), output
+        )

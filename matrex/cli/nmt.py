@@ -1,0 +1,66 @@
+import time
+from typing import Annotated
+
+from typer import Option, Typer
+
+import matrex as mx
+from matrex.cli import options
+
+app = Typer(help="Neural translation.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def train(
+    source: options.Source,
+    target: options.Target = None,
+    *,
+    output: options.OutputModel,
+    dev_source: options.DevSource,
+    dev_refs: options.DevRefs,
+    tokenized: options.Tokenized = False,
+    minutes: Annotated[
+        float | None, Option(metavar="N", help="Finish within this time, with a schedule that fits it.")
+    ] = None,
+    epochs: Annotated[
+        float | None, Option(metavar="N", help="At most so many passes; by default, from the corpus size.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Transformers: tiny, small, base. GRU models: gru-laptop, gru-paper."),
+    ] = None,
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda or cuda:N; by default, a GPU if there is one.")
+    ] = None,
+    restart: Annotated[
+        bool, Option("--restart", help="Discard the checkpoint of an unfinished run.")
+    ] = False,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Sets the first weights, batches and dropout.")] = 1,
+    threads: options.Threads = None,
+    source_lang: options.SourceLang = None,
+    target_lang: options.TargetLang = None,
+    encoding: options.Encoding = "utf-8",
+    columns: options.Columns = None,
+) -> None:
+    """Train a neural translator. If it is killed, the same command resumes it."""
+    started = time.monotonic()
+    mx.check_destination(output)
+    from matrex.neural.training import train_neural
+
+    corpus = mx.read_parallel(
+        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
+    )
+    dev = mx.read_parallel(str(dev_source), *dev_refs or [], encoding=encoding)
+    with mx.use_threads(threads):
+        train_neural(
+            corpus,
+            dev,
+            tokenized=tokenized,
+            minutes=minutes,
+            epochs=epochs,
+            preset=preset,
+            seed=seed,
+            device=device,
+            save_to=output,
+            restart=restart,
+            started=started,
+        )

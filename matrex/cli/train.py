@@ -1,0 +1,62 @@
+from typing import Annotated
+
+from typer import Option
+
+import matrex as mx
+from matrex.cli import options
+from matrex.cli.inputs import read_dev
+
+
+def train(
+    source: options.Source,
+    target: options.Target = None,
+    *,
+    output: options.OutputModel,
+    dev_source: options.DevSource = None,
+    dev_refs: options.DevRefs = None,
+    tokenized: options.Tokenized = False,
+    monolingual: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="More target text for the language model; repeat for more."),
+    ] = None,
+    links: Annotated[
+        str | None, Option(metavar="FILE", help="Ready-made word links, such as 0-0 2-1.")
+    ] = None,
+    heuristic: options.Heuristic = "grow-diag-final-and",
+    max_phrase_length: options.MaxPhraseLength = 7,
+    smoothing: options.Smoothing = "kneser-ney",
+    lm_order: Annotated[int, Option(metavar="N", help="The order of the language model.")] = 5,
+    lm: Annotated[str | None, Option(metavar="FILE", help="A ready-made ARPA language model.")] = None,
+    distortion_limit: Annotated[int, Option(metavar="N", help="The longest jump in the source.")] = 6,
+    tune: Annotated[bool, Option(help="Tune the weights, or keep the defaults.")] = True,
+    optimizer: options.Optimizer = "mira",
+    metric: options.Metric = "bleu",
+    seed: options.Seed = 1,
+    threads: options.Threads = None,
+    source_lang: options.SourceLang = None,
+    target_lang: options.TargetLang = None,
+    encoding: options.Encoding = "utf-8",
+    columns: options.Columns = None,
+) -> None:
+    """Train a phrase-based translator from parallel text."""
+    mx.check_destination(output)
+    corpus = mx.read_parallel(
+        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
+    )
+    extra = [mx.read_side(path, encoding=encoding) for path in monolingual or []]
+    with mx.use_threads(threads):
+        mx.train(
+            corpus,
+            read_dev(dev_source, dev_refs, encoding),
+            tokenized=tokenized,
+            aligner=mx.NativeAligner(heuristic),
+            links=mx.read_links(links, encoding=encoding) if links else None,
+            phrases=[mx.LinkPhrases(max_phrase_length)],
+            smoothing=smoothing,
+            monolingual=mx.Side.concatenate(extra) if extra else None,
+            lm_order=lm_order,
+            lm=mx.read_arpa(lm, encoding=encoding) if lm else None,
+            search=mx.SearchSettings(distortion_limit=distortion_limit),
+            tuning=mx.Tuning(optimizer, metric) if tune else None,
+            seed=seed,
+        ).save(output)

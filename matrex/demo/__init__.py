@@ -1,0 +1,1 @@
+"""A small, model-written travel phrasebook in English, Spanish and Chinese."""

@@ -1,0 +1,128 @@
+"""Train a phrase-based translator from parallel text."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alignment.aligner import Aligner
+from alignment.native import NativeAligner
+from decoder_bridge.decoder import Decoder, SearchSettings
+from matrex.systems.holdout import hold_out
+from matrex.systems.phrase_based import PhraseBasedTranslator
+from matrex.systems.tuning import Tuning, usable_dev_pairs
+from matrex_core.arrays import Flags
+from matrex_core.corpus.links import Links, require_links
+from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
+from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.errors import InputError, require_range
+from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
+from matrex_core.lm.model import LanguageModel
+from matrex_core.parallel import use_threads
+from matrex_core.progress import log, notice, progress
+from matrex_core.text.model import TextModel
+from matrex_core.text.tokenizer import Tokenizer
+from phrase_tables.extraction import LinkPhrases
+from phrase_tables.scoring import build_phrase_table
+from phrase_tables.smoothing import DEFAULT_SMOOTHING, smoother
+from phrase_tables.spans import PhraseSource
+
+
+def train(
+    corpus: ParallelCorpus,
+    dev: ParallelCorpus | None = None,
+    *,
+    tokenized: bool = False,
+    source_tokenizer: Tokenizer | None = None,
+    target_tokenizer: Tokenizer | None = None,
+    aligner: Aligner = NativeAligner(),
+    links: Links | None = None,
+    phrases: Sequence[PhraseSource] = (LinkPhrases(),),
+    smoothing: str = DEFAULT_SMOOTHING,
+    monolingual: Sentences | None = None,
+    lm_order: int = 5,
+    lm: LanguageModel | None = None,
+    search: SearchSettings = SearchSettings(),
+    tuning: Tuning | None = Tuning(),
+    seed: int = 1,
+    threads: int | None = None,
+) -> PhraseBasedTranslator:
+    """Tokenise, align, build the phrase table and language model, and tune.
+
+    Without `dev`, some pairs are held out for tuning and added back afterwards. `links` stands in for the
+    aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps
+    the default weights. The same seed gives the same model at any number of threads.
+    """
+    started = time.monotonic()
+    require_corpus(corpus, "corpus")
+    require_range("the language model's order", lm_order, 1, MAX_ORDER)
+    require_range("the seed", seed, 0)
+    smoother(smoothing)
+    if dev is not None:
+        dev = usable_dev_pairs(dev)
+    if lm is not None and monolingual is not None:
+        raise InputError("give a language model or monolingual text to estimate one from, not both")
+    extra = None if monolingual is None else as_side(monolingual, "monolingual")
+
+    with use_threads(threads):
+        with progress("Tokenising"):
+            text, tokens = TextModel.learn(
+                corpus,
+                tokenized=tokenized,
+                monolingual=extra,
+                source_tokenizer=source_tokenizer,
+                target_tokenizer=target_tokenizer,
+            )
+            extra = None if extra is None else text.prepare_target(extra)
+        rows = TrainingRows.of(tokens)
+        rows.announce()
+        all_links = aligner.align(tokens) if links is None else _given_links(links, corpus, tokens)
+        all_links.check(tokens)
+
+        def build(kept: Flags) -> PhraseBasedTranslator:
+            part = tokens.select(kept)
+            table = build_phrase_table(part, all_links.select(kept), phrases, smoothing)
+            lm_text = part.target if extra is None else Side.concatenate([part.target, extra])
+            return PhraseBasedTranslator(
+                text, Decoder(table, lm or train_lm(lm_text, lm_order), search=search)
+            )
+
+        if tuning is None:
+            system = build(rows.usable)
+        elif dev is not None:
+            system = build(rows.usable).tune(dev, tuning, seed=seed)
+        elif (held := hold_out(tokens, rows.usable, extra, seed)).any():
+            notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
+            trial = build(rows.usable & ~held).tune(corpus.select(held), tuning, seed=seed)
+            weights, facts = trial.decoder.weights, trial.facts
+            del trial  # Two models need not fit in memory at once.
+            system = build(rows.usable)
+            system = replace(system, decoder=replace(system.decoder, weights=weights), facts=facts)
+        else:
+            notice(
+                "No dev set, and too few distinct sentences to hold some out: keeping the default weights."
+            )
+            system = build(rows.usable)
+
+    facts = {
+        "sentence pairs": f"{rows.usable.sum():,}",
+        "skipped": rows.skipped or "none",
+        "words": f"{len(tokens.source.vocabulary):,} source, {len(tokens.target.vocabulary):,} target",
+        "phrase pairs": f"{len(system.decoder.table):,}",
+        "language model": f"order {system.decoder.lm.order}, {sum(system.decoder.lm.counts):,} n-grams",
+        "tuning": system.facts.get("tuning", "none, default weights"),
+    }
+    lines = (f"  {name:<16}{value}" for name, value in facts.items())
+    log.info("\n".join([f"Trained in {time.monotonic() - started:.1f} s.", *lines]))
+    return replace(system, facts=facts)
+
+
+def _given_links(links: Links, raw: ParallelCorpus, tokens: ParallelCorpus) -> Links:
+    """Refuse links that count the words between spaces when the model will cut those words further."""
+    require_links(links)
+    recut = (raw.source.lengths != tokens.source.lengths) | (raw.target.lengths != tokens.target.lengths)
+    if len(links) == len(raw) and recut.any() and not links.outside(raw).any():
+        raise InputError(
+            f"the links seem to count space-separated words, but line {recut.argmax() + 1} is cut further; "
+            "add --tokenized to keep the words as they are, or make the links with: matrex align --raw"
+        )
+    return links
