@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, cycle
 
 import numpy as np
 
@@ -63,10 +63,11 @@ class Coder:
     def training_pairs(
         self, pairs: Iterable[tuple[Sequence[str], Sequence[str], Sequence[tuple[int, int]]]]
     ) -> tuple[Pieces, Pieces]:
-        """From (source, target, copies). Numbering starts anywhere, so every placeholder gets trained."""
+        """From (source, target, copies). Half are numbered from anywhere, so every placeholder gets trained."""
+        firsts = cycle([first for later in range(len(PLACEHOLDERS)) for first in (0, later)])
         both = Pieces.of(
             self.ids(tokens, side, ((copy[side], number) for number, copy in enumerate(copies, first)))
-            for first, (*sides, copies) in enumerate(pairs)
+            for first, (*sides, copies) in zip(firsts, pairs, strict=False)
             for side, tokens in enumerate(sides)
         )
         rows = np.arange(0, len(both), 2)

@@ -21,7 +21,7 @@ def copy_lessons(corpus: ParallelCorpus, seed: int) -> Iterator[Lesson]:
     cost = np.cumsum((corpus.source.lengths * corpus.target.lengths)[rows])
     sample = corpus.select(rows[cost <= _MOST_WORD_PAIRS])
     translation = _likely_translations(sample)
-    wanted = max(len(corpus) // 25, min(len(corpus) // 4, 500))
+    wanted = max(len(corpus) // 25, min(len(corpus) // 2, 1000))
     for _, source, target in zip(range(wanted), sample.source, sample.target, strict=False):
         words = [
             word for word in source if source.count(word) == target.count(translation.get(word, "")) == 1

@@ -28,7 +28,7 @@ class Transformer(Network):
         states = self._embed_from(0, previous)
         future = states.new_full((previous.shape[1],) * 2, -torch.inf).triu(1)
         for layer, reader, memory in self._decoder_layers(encoded):
-            states = states + self.dropout(layer.attend(*layer.project(states), future))
+            states = states + self.dropout(layer.attend(layer.project(states), future))
             states = states + self.dropout(reader.output(reader.attend(reader.ask(states), *memory)))
             states = states + self.dropout(layer.feed_forward(states))
         return self.output_norm(states)
@@ -37,7 +37,7 @@ class Transformer(Network):
         padding = self.padding_bias(source)[:, None]
         states = self._embed_from(0, source)
         for layer in self.encoder:
-            states = states + self.dropout(layer.attend(*layer.project(states), padding))
+            states = states + self.dropout(layer.attend(layer.project(states), padding))
             states = states + self.dropout(layer.feed_forward(states))
         states = _normalise(states)
         return DecoderState(
@@ -52,7 +52,7 @@ class Transformer(Network):
             if state.position:
                 keys, values = torch.cat([next(past), keys], 2), torch.cat([next(past), values], 2)
             state.per_row += [keys, values]
-            states += layer.attend(queries, keys, values, None)
+            states += layer.attend([queries, keys, values], None)
             read = reader.attend(grouping.spread(reader.ask(states)[:, 0]), *memory)
             states += reader.output(grouping.collect(read))[:, None]
             states += layer.feed_forward(states)
@@ -86,7 +86,8 @@ class _Layer(nn.Module):
     def project(self, states: Tensor) -> list[Tensor]:
         return _split_heads(self.projection(_normalise(states)), 3, self.heads)
 
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
+    def attend(self, projected: list[Tensor], bias: Tensor | None) -> Tensor:
+        queries, keys, values = projected
         return self.output(_attention(queries, keys, values, bias))
 
     def feed_forward(self, states: Tensor) -> Tensor:

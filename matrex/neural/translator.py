@@ -87,7 +87,8 @@ class NeuralTranslator(Translator):
         texts = iter(self.text.prepare_target(Side.from_lines(nbest.texts(), self.text.target_language)))
         sources: list[list[int]] = []
         targets: list[list[int]] = []
-        owners, counts = [], []
+        owners: list[int] = []
+        counts = []
         for sentence, (first, end) in zip(
             self.text.prepare_source(source).tokens, pairwise(nbest.offsets.tolist()), strict=True
         ):
