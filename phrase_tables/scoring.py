@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,6 @@ _SPAN = np.dtype(
 class _IndexedSide(NamedTuple):
     links: TokenLinks
     factors: Floats  # See `word_weights`.
-    trie: Trie
     occurrences: Ids  # For each node, how many spans spell it.
 
 
@@ -73,7 +72,7 @@ def build_phrase_table(
     if not usable.all():
         corpus, links = corpus.select(usable), links.select(usable)
     with progress("Building the phrase table", 2) as advance:
-        source, target, parts = _group(corpus, links, phrases)
+        trie, source, target, parts = _group(corpus, links, phrases)
         advance(1)
         scorer = _Scorer.of(source, target, parts, smooth)
         rows = list(parallel_map(scorer.score, range(len(parts))))
@@ -81,8 +80,8 @@ def build_phrase_table(
     return PhraseTable(
         corpus.source.vocabulary,
         corpus.target.vocabulary,
-        source.trie,
-        offsets_of(scorer.source_partners).astype(np.int32),
+        trie,
+        _running_totals(scorer.source_partners),
         scorer.pairs,
         np.concatenate([reordering.single_occurrence_rows(), *rows]),
         corpus.target.tokens,
@@ -93,34 +92,35 @@ def build_phrase_table(
 
 def _group(
     corpus: ParallelCorpus, links: Links, phrases: Sequence[PhraseSource]
-) -> tuple[_IndexedSide, _IndexedSide, list[_Shard]]:
+) -> tuple[Trie, _IndexedSide, _IndexedSide, list[_Shard]]:
     spans = join_spans([source.extract(corpus, links) for source in phrases], corpus)
     if not len(spans.source_start):
         raise InputError("no phrase pairs could be extracted: too few words are linked")
     of_source, of_target = index_links(corpus, links)
-    (source, source_nodes), (target, target_nodes) = parallel_map(
+    (source, source_nodes, trie), (target, target_nodes, _) = parallel_map(
         lambda arguments: _index_side(*arguments),
         [
             (corpus.source, corpus.target, of_source, spans.source_start, spans.source_length),
             (corpus.target, corpus.source, of_target, spans.target_start, spans.target_length),
         ],
     )
+    del _  # The target's trie only served to number its phrases.
     codes = np.empty(len(source_nodes), np.uint8)
     opens = reordering.Boundaries(*map(reordering.boundaries_of, (corpus.source, corpus.target)))
     reordering.orient(spans, of_target, opens, codes)
-    first_span = offsets_of(source.occurrences)
+    first_span = _running_totals(source.occurrences)
     runs = shards(first_span, _SHARD_SPANS)
     bounds = first_span[[*(run.start for run in runs), -1]]
     shard_of_node = np.repeat(np.arange(len(runs), dtype=np.int32), [len(run) for run in runs])
     grouped = np.empty(len(codes), _SPAN)
     _distribute(spans, (source_nodes, target_nodes), codes, shard_of_node, bounds[:-1].copy(), grouped)
-    return source, target, list(parallel_map(_sort_shard, filter(len, np.split(grouped, bounds[1:-1]))))
+    return trie, source, target, list(parallel_map(_sort_shard, filter(len, np.split(grouped, bounds[1:-1]))))
 
 
 def _index_side(
     side: Side, other: Side, links: TokenLinks, starts: Ids, lengths: Bytes
-) -> tuple[_IndexedSide, Ids]:
-    """What scoring needs of one side, and the trie node of each span."""
+) -> tuple[_IndexedSide, Ids, Trie]:
+    """What scoring needs of one side, the trie node of each span, and that trie."""
     nodes, levels = np.empty(len(starts), np.int32), []
     for length, level in enumerate(
         ngram_levels(side.tokens, side.offsets, len(side.vocabulary), int(lengths.max())), 1
@@ -130,7 +130,14 @@ def _index_side(
     trie = build_trie(levels)
     occurrences = np.zeros(len(trie.words), np.int32)
     _count_into(occurrences, nodes)
-    return _IndexedSide(links, word_weights(side, other, links), trie, occurrences), nodes
+    return _IndexedSide(links, word_weights(side, other, links), occurrences), nodes, trie
+
+
+def _running_totals(counts: Ids) -> Ids:
+    """Like `offsets_of`, in half the memory: these have an entry for every n-gram of the corpus."""
+    totals = np.zeros(len(counts) + 1, np.int32)
+    np.cumsum(counts, out=totals[1:], dtype=np.int32)
+    return totals
 
 
 def _sort_shard(spans: Array) -> _Shard:
@@ -167,7 +174,15 @@ class _Scorer:
         seen = np.array([count_of_counts(part.joint, HIGHEST_COUNT) for part in parts])
         first_pair = offsets_of([len(part.pair_starts) - 1 for part in parts])
         first_row = reordering.ORIENTATIONS**2 + offsets_of(np.diff(first_pair) - seen[:, 1])
-        types = np.int32, np.int32, np.uint8, np.int32, (np.float32, SCORES), np.float32, np.float32
+        types: tuple[Any, ...] = (
+            np.int32,
+            np.int32,
+            np.uint8,
+            np.int32,
+            (np.float32, SCORES),
+            np.float32,
+            np.float32,
+        )
         pairs = Pairs._make(np.empty(first_pair[-1], dtype) for dtype in types)
         return cls(source, target, parts, smooth, *partners, seen.sum(axis=0), first_pair, first_row, pairs)
 

@@ -40,4 +40,6 @@ def join_spans(parts: Sequence[PhraseSpans], corpus: ParallelCorpus) -> PhraseSp
         inside = not len(starts) or 0 <= starts.min() <= starts.max() < len(room)
         if not inside or (lengths > np.minimum(room, MAX_PHRASE_LENGTH).astype(np.uint8)[starts]).any():
             raise InputError("a phrase source gave a span that leaves its sentence")
+    if len(columns[0]) > np.iinfo(np.int32).max:
+        raise InputError(f"{len(columns[0]):,} phrase occurrences are too many; lower --max-phrase-length")
     return PhraseSpans(*map(np.ascontiguousarray, columns, (np.int32, np.int32, np.uint8, np.uint8)))

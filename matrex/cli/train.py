@@ -55,7 +55,7 @@ def train(
             smoothing=smoothing,
             monolingual=mx.Side.concatenate(extra) if extra else None,
             lm_order=lm_order,
-            lm=mx.read_arpa(lm, encoding=encoding) if lm else None,
+            lm=mx.read_arpa(lm) if lm else None,
             search=mx.SearchSettings(distortion_limit=distortion_limit),
             tuning=mx.Tuning(optimizer, metric) if tune else None,
             seed=seed,

@@ -28,16 +28,10 @@ def line_error(path: FilePath, line: int, cause: str) -> InputError:
     return InputError(f"{display_name(path)}, line {line}: {cause}")
 
 
-def read_text(path: FilePath, encoding: str = "utf-8") -> str:
-    """Read a file, compressed or not, without its BOM."""
-    text = _decode(_read_bytes(path), path, encoding)
-    # Files joined with `cat` keep their BOMs, at the start of later lines.
-    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-
-
 def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
-    """Only LF ends a line; a CR before it is dropped."""
-    text = read_text(path, encoding)
+    """Read a file, compressed or not. Only LF ends a line; a CR before it and a BOM are dropped."""
+    # Files joined with `cat` keep their BOMs, at the start of later lines.
+    text = _decode(read_bytes(path), path, encoding).removeprefix("\ufeff").replace("\n\ufeff", "\n")
     lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
@@ -105,7 +99,7 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def _read_bytes(path: FilePath) -> bytes:
+def read_bytes(path: FilePath) -> bytes:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a file name, not a {type(path).__name__}")
     try:

@@ -32,7 +32,9 @@ class Side:
         chunks = [np.ones(1, np.int32)]
         remaining = iter(lines)
         while batch := list(islice(remaining, _LINES_AT_ONCE)):
-            words = " \n ".join([*batch, ""]).replace("\t", " ").split(" ")
+            words = (
+                " \n ".join([*(line.replace("\n", " ") for line in batch), ""]).replace("\t", " ").split(" ")
+            )
             chunk = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
             chunks.append(chunk[chunk > 0])
         stream = np.concatenate(chunks)

@@ -11,7 +11,7 @@ from numba import int64, uint64
 
 from matrex_core.arrays import Array, Bytes, Ids, offsets_of
 from matrex_core.corpus.escaping import unescape
-from matrex_core.corpus.files import FilePath, display_name, line_error, read_text
+from matrex_core.corpus.files import FilePath, display_name, line_error, read_bytes
 from matrex_core.corpus.printing import (
     LETTER_E,
     MINUS,
@@ -43,6 +43,7 @@ from matrex_core.parallel import parallel_map
 
 _FLOOR = -100.0  # In log10: what KenLM gives a missing <unk>.
 _SHARD_BYTES = 1 << 22
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _RETURN, _PLUS, _LETTER_I = b"\r+i"
 _MALFORMED, _UNLISTED_WORD, _UNLISTED_CONTEXT = range(1, 4)
 _CAUSES = {
@@ -55,7 +56,7 @@ _CAUSES = {
 @dataclass(frozen=True)
 class _File:
     path: FilePath
-    data: bytearray
+    data: bytes
 
     def error(self, offset: int, cause: str) -> InputError:
         return line_error(self.path, self.data.count(b"\n", 0, offset) + 1, cause)
@@ -69,8 +70,9 @@ class _Block(NamedTuple):
     declared: int
 
 
-def read_arpa(path: FilePath, *, encoding: str = "utf-8") -> LanguageModel:
-    file = _File(path, bytearray(read_text(path, encoding), "utf-8"))
+def read_arpa(path: FilePath) -> LanguageModel:
+    """Only the 1-grams are decoded. The words of longer n-grams are found among them by their bytes."""
+    file = _File(path, read_bytes(path))
     blocks = _find_blocks(file)
     vocabulary, lexicon, unigrams = _read_unigrams(file, blocks[0])
     counts = (len(unigrams.words), *(block.declared for block in blocks[1:]))
@@ -109,7 +111,9 @@ def _find_blocks(file: _File) -> list[_Block]:
 def _entries(file: _File, block: _Block) -> list[tuple[int, list[str]]]:
     """The offset and fields of each line that is not blank."""
     lines = re.compile(rb"[^ \t\r\n][^\n]*").finditer(file.data, block.start, block.end)
-    return [(line.start(), re.findall(r"[^ \t\r]+", line[0].decode())) for line in lines]
+    return [
+        (line.start(), re.findall(r"[^ \t\r]+", line[0].decode(errors="surrogateescape"))) for line in lines
+    ]
 
 
 def _check_count(file: _File, block: _Block, listed: int) -> None:
@@ -130,6 +134,8 @@ def _read_unigrams(file: _File, block: _Block) -> tuple[Vocabulary, Array, Ngram
             numbers = [math.nan]
         if not math.isfinite(sum(numbers)):
             raise file.error(offset, "expected a log probability, a word and perhaps a back-off weight")
+        if _NOT_UTF8.search(word):
+            raise file.error(offset, "this word is not UTF-8; convert the file, or estimate it again")
         if values.setdefault(word, numbers) is not numbers:
             raise file.error(offset, "this word is listed twice")
     _check_count(file, block, len(values))
@@ -147,7 +153,7 @@ def _read_unigrams(file: _File, block: _Block) -> tuple[Vocabulary, Array, Ngram
 
 def _read_block(file: _File, block: _Block, order: int, lm: Automaton, lexicon: Array) -> Ngrams:
     def parse_shard(span: tuple[int, int]) -> list[Array]:
-        lines = file.data.count(b"\n", *span)
+        lines = (span[1] - span[0]) // (2 * order + 2) + 1  # No valid line is shorter.
         ngrams = Ngrams(*np.empty((3, lines), np.int32), *np.empty((2, lines), np.float32))
         text = np.frombuffer(file.data, np.uint8)[span[0] : span[1]]
         count, fault, offset = _parse(text, lm, lexicon, np.empty(order, np.int32), ngrams)

@@ -44,8 +44,10 @@ def train_lm(sentences: Sentences, order: int = 5) -> LanguageModel:
         counts = tuple(len(level.words) for level in levels)
         automaton = new_automaton(counts)
         probs, shorter_first = np.array([1 / (size - 1)]), ROOT
-        for at, level in enumerate(levels):
-            adjusted, seen = _adjust(levels, counted, at, last_sorted[at])
+        adjustments = parallel_map(
+            lambda at: _adjust(levels, counted, at, last_sorted[at]), range(len(levels))
+        )
+        for at, (level, (adjusted, seen)) in enumerate(zip(levels, adjustments, strict=True)):
             lower, probs, gammas = probs, np.empty(counts[at]), np.ones(len(probs))
             suffixes = counted[at].suffixes
             _interpolate(
