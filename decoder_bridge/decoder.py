@@ -16,7 +16,7 @@ from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
-from matrex_core.errors import InputError, require_range
+from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.lm.model import LanguageModel
 from matrex_core.parallel import parallel_map, shards
 from matrex_core.storage import Bundle
@@ -58,6 +58,8 @@ class Decoder:
 
     def with_search(self, **changes: int) -> "Decoder":
         """A decoder with other SearchSettings, which shares this one's tables."""
+        for name in changes:
+            require_choice("setting of phrase-based search", name, vars(self.search))
         changed = replace(self, search=replace(self.search, **changes))
         if changed.search.table_limit == self.search.table_limit:
             vars(changed)["_shortlist"] = self._shortlist

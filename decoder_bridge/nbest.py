@@ -1,12 +1,12 @@
 """N-best lists as flat arrays, and their Moses format."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offsets, row_of_each
+from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offsets, offsets_of, row_of_each
 from matrex_core.corpus.escaping import escaper
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
@@ -67,6 +67,11 @@ class NBestList:
     def sentence_of_each(self) -> Ids:
         return row_of_each(self.offsets)
 
+    @property
+    def ranks(self) -> Offsets:
+        """Each hypothesis's place in its list, from zero."""
+        return np.arange(len(self.scores)) - self.offsets[self.sentence_of_each]
+
     def texts(self) -> list[str]:
         """The text of every hypothesis."""
         return self.tokens.lines() if self.finished is None else self.finished
@@ -87,6 +92,14 @@ class NBestList:
             None if self.links is None else self.links.select(rows),
             None if self.finished is None else [self.finished[row] for row in rows.tolist()],
         )
+
+    def top(self, n: int) -> "NBestList":
+        """The first `n` of each list."""
+        return self.take(np.flatnonzero(self.ranks < n), offsets_of(np.minimum(np.diff(self.offsets), n)))
+
+    def ranked_by(self, scores: Doubles) -> "NBestList":
+        """With these scores, and in their order. Ties keep their present one."""
+        return replace(self, scores=scores).take(np.lexsort((-scores, self.sentence_of_each)), self.offsets)
 
     def distinct(self) -> "NBestList":
         """Without hypotheses whose text a better one of the same sentence has too."""

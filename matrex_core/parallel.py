@@ -39,7 +39,7 @@ def use_threads(count: int | None) -> Iterator[None]:
 
 def shards(cumulative_cost: Array, shard_cost: int) -> list[range]:
     """Cut items into runs of about `shard_cost`. Item i costs cumulative_cost[i + 1] - cumulative_cost[i]."""
-    marks = np.arange(cumulative_cost[0], cumulative_cost[-1], shard_cost, cumulative_cost.dtype)[1:]
+    marks = np.arange(cumulative_cost[0], cumulative_cost[-1], shard_cost, dtype=cumulative_cost.dtype)[1:]
     cuts = sorted({0, *np.searchsorted(cumulative_cost, marks).tolist(), len(cumulative_cost) - 1})
     return [range(start, end) for start, end in pairwise(cuts)]
 

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ class Bundle:
     arrays: dict[str, Array] = field(default_factory=dict)  # .npy files, mapped on loading.
     blobs: dict[str, bytes] = field(default_factory=dict)  # Files in other formats, by file name.
     parts: dict[str, "Bundle"] = field(default_factory=dict)
+    mapped: dict[str, np.memmap] = field(default_factory=dict)  # Like blobs, for files too large to read.
 
 
 class _File(msgspec.Struct):
@@ -46,9 +47,10 @@ class _Part(msgspec.Struct, omit_defaults=True):
     arrays: dict[str, _File] = {}
     blobs: dict[str, _File] = {}
     parts: dict[str, "_Part"] = {}
+    mapped: dict[str, _File] = {}
 
     def files(self) -> Iterator[_File]:
-        yield from (*self.arrays.values(), *self.blobs.values())
+        yield from (*self.arrays.values(), *self.blobs.values(), *self.mapped.values())
         for part in self.parts.values():
             yield from part.files()
 
@@ -62,9 +64,11 @@ class _Manifest(_Versioned):
     model: _Part
 
 
-def check_destination(path: str | os.PathLike[str]) -> None:
-    """Refuse a place where saving would fail or bury other files. Call it before long work."""
+def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse a place where saving would fail, or bury other files or `inputs`. Call it before long work."""
     folder = Path(path)
+    if any(folder.resolve() == Path(given).resolve() for given in inputs):
+        raise ModelError(f"will not overwrite {folder}: it is an input")
     existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not existing.is_dir():
         raise ModelError(f"cannot save a model at {folder}: {existing} is a file")
@@ -139,12 +143,13 @@ def _write_part(bundle: Bundle, data: Path, prefix: str) -> _Part:
         {name: _write_file(data / f"{prefix}{name}.npy", array) for name, array in bundle.arrays.items()},
         {name: _write_file(data / f"{prefix}{name}", blob) for name, blob in bundle.blobs.items()},
         {name: _write_part(part, data, f"{prefix}{name}.") for name, part in bundle.parts.items()},
+        {name: _write_file(data / f"{prefix}{name}", file.data) for name, file in bundle.mapped.items()},
     )
 
 
-def _write_file(path: Path, content: Array | bytes) -> _File:
+def _write_file(path: Path, content: Array | bytes | memoryview) -> _File:
     with path.open("wb") as file:
-        if isinstance(content, bytes):
+        if isinstance(content, bytes | memoryview):
             file.write(content)
         else:
             # np.save would report a full disk without its cause.
@@ -188,6 +193,7 @@ def _read_part(part: _Part, data: Path) -> Bundle:
         {name: _map_array(_checked(file, data)) for name, file in part.arrays.items()},
         {name: _checked(file, data).read_bytes() for name, file in part.blobs.items()},
         {name: _read_part(inner, data) for name, inner in part.parts.items()},
+        {name: np.memmap(_checked(file, data), mode="r") for name, file in part.mapped.items()},
     )
 
 

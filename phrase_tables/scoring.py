@@ -189,7 +189,8 @@ class _Scorer:
     def score(self, index: int) -> Floats:
         """Fill one shard's pairs, and return its new reordering rows."""
         part = self.parts[index]
-        out = Pairs(*(column[self.first_pair[index] : self.first_pair[index + 1]] for column in self.pairs))
+        own = slice(self.first_pair[index], self.first_pair[index + 1])
+        out = Pairs._make(column[own] for column in self.pairs)
         joint, source_nodes, target_nodes = (
             part.joint,
             part.of_pairs("source_node"),

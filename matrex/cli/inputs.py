@@ -14,6 +14,12 @@ def read_dev(source: str | None, references: list[str] | None, encoding: str) ->
         raise mx.InputError(f"{error} (without --dev-ref, --dev-source must hold both sides)") from error
 
 
+def require_dev(source: str | None, references: list[str] | None, encoding: str) -> "mx.ParallelCorpus":
+    if (dev := read_dev(source, references, encoding)) is None:
+        raise mx.InputError("--dev-source must name a file")
+    return dev
+
+
 def as_tokens(corpus: "mx.ParallelCorpus", raw: bool) -> "mx.ParallelCorpus":
     """A training corpus as `matrex train` would see it, with a notice of the pairs it would leave out."""
     from matrex_core.corpus.parallel import TrainingRows

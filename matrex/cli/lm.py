@@ -27,7 +27,7 @@ def train(
 
 @app.command()
 def perplexity(
-    model: Annotated[str, Argument(metavar="ARPA", help="A language model.")],
+    model: Annotated[str, Argument(metavar="LM", help="A language model: ARPA, or KenLM's binary format.")],
     file: options.Input = "-",
     raw: options.Raw = False,
     language: options.Language = None,
@@ -37,7 +37,7 @@ def perplexity(
     """Measure how well a model predicts text."""
     text = _tokens(mx.read_side(file, language=language, encoding=encoding), raw)
     with mx.use_threads(threads):
-        result = mx.read_arpa(model).perplexity(text)
+        result = mx.read_lm(model).perplexity(text)
     mx.write_lines(f"{name.replace('_', ' ')}\t{round(value, 4)}" for name, value in result._asdict().items())
 
 

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from matrex.cli import align, demo, extract, lm, nmt, score, text, train, translate, tune, verify
+from matrex.cli import (
+    align,
+    back_translate,
+    demo,
+    extract,
+    lm,
+    nmt,
+    rerank,
+    score,
+    text,
+    train,
+    translate,
+    tune,
+    verify,
+)
 from matrex_core.errors import MatrexError
 
 app = typer.Typer(
@@ -16,21 +30,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    *(demo.demo, train.train, translate.translate, tune.tune, score.score),
-    *(
-        text.tokenize,
-        text.truecase,
-        text.detokenize,
-        align.align,
-        align.symmetrize,
-        extract.extract,
-        verify.verify,
-    ),
+for commands in (
+    (demo.demo, train.train, translate.translate, tune.tune, score.score, back_translate.back_translate),
+    (text.tokenize, text.truecase, text.detokenize, align.align, align.symmetrize, extract.extract),
+    (verify.verify,),
 ):
-    app.command()(command)
-app.add_typer(lm.app, name="lm")
-app.add_typer(nmt.app, name="nmt")
+    for command in commands:
+        app.command()(command)
+for name, group in {"lm": lm, "nmt": nmt, "rerank": rerank}.items():
+    app.add_typer(group.app, name=name)
 
 
 def main() -> None:

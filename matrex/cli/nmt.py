@@ -5,6 +5,7 @@ from typer import Option, Typer
 
 import matrex as mx
 from matrex.cli import options
+from matrex.cli.inputs import require_dev
 
 app = Typer(help="Neural translation.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -16,8 +17,9 @@ def train(
     *,
     output: options.OutputModel,
     dev_source: options.DevSource,
-    dev_refs: options.DevRefs,
+    dev_refs: options.DevRefs = None,
     tokenized: options.Tokenized = False,
+    synthetic: options.Synthetic = None,
     minutes: Annotated[
         float | None, Option(metavar="N", help="Finish within this time, with a schedule that fits it.")
     ] = None,
@@ -44,17 +46,16 @@ def train(
     """Train a neural translator. If it is killed, the same command resumes it."""
     started = time.monotonic()
     mx.check_destination(output)
-    from matrex.neural.training import train_neural
-
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
     )
-    dev = mx.read_parallel(str(dev_source), *dev_refs or [], encoding=encoding)
+    dev = require_dev(dev_source, dev_refs, encoding)
     with mx.use_threads(threads):
-        train_neural(
+        mx.train_neural(
             corpus,
             dev,
             tokenized=tokenized,
+            synthetic=mx.read_parallel(*synthetic, encoding=encoding) if synthetic else None,
             minutes=minutes,
             epochs=epochs,
             preset=preset,

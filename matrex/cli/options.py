@@ -8,6 +8,7 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A model folder.")]
 Input = Annotated[str, Argument(metavar="[INPUT]", help="One sentence a line; - is standard input.")]
 Source = Annotated[str, Argument(metavar="SRC", help="Source sentences, or a whole corpus as ||| or TSV.")]
 Target = Annotated[str | None, Argument(metavar="[TGT]", help="Their translations, line by line.")]
+References = Annotated[list[str], Argument(metavar="REF [REF ...]", help="One file for each reference set.")]
 
 Output = Annotated[
     str, Option("--output", "-o", metavar="FILE", help="Where to write; - is standard output.")
@@ -17,6 +18,10 @@ DevSource = Annotated[str | None, Option(metavar="FILE", help="Sentences to tune
 DevRefs = Annotated[
     list[str] | None,
     Option("--dev-ref", metavar="FILE", help="Their translations; repeat for more references."),
+]
+Synthetic = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="SRC TGT", help="More pairs, whose source is made up: see matrex back-translate."),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input. Output is always UTF-8.")]
 Columns = Annotated[

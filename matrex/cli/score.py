@@ -8,9 +8,7 @@ from matrex.cli import options
 
 def score(
     hypotheses: Annotated[str, Argument(metavar="HYP", help="The translations; - is standard input.")],
-    references: Annotated[
-        list[str], Argument(metavar="REF [REF ...]", help="One file for each reference set.")
-    ],
+    references: options.References,
     language: Annotated[
         str | None,
         Option(

@@ -19,6 +19,7 @@ def train(
         list[str] | None,
         Option(metavar="FILE", help="More target text for the language model; repeat for more."),
     ] = None,
+    synthetic: options.Synthetic = None,
     links: Annotated[
         str | None, Option(metavar="FILE", help="Ready-made word links, such as 0-0 2-1.")
     ] = None,
@@ -53,6 +54,7 @@ def train(
             links=mx.read_links(links, encoding=encoding) if links else None,
             phrases=[mx.LinkPhrases(max_phrase_length)],
             smoothing=smoothing,
+            synthetic=mx.read_parallel(*synthetic, encoding=encoding) if synthetic else None,
             monolingual=mx.Side.concatenate(extra) if extra else None,
             lm_order=lm_order,
             lm=mx.read_arpa(lm) if lm else None,

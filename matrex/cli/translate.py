@@ -17,17 +17,18 @@ def translate(
     pop_limit: Annotated[
         int | None, Option(min=1, metavar="N", help="The width of phrase-based search: lower is faster.")
     ] = None,
+    beam: Annotated[int | None, Option(min=1, metavar="N", help="The width of neural search.")] = None,
     threads: options.Threads = None,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
     """Translate text, one line out for each line in."""
+    from matrex.systems.translator import with_search
+
     mx.check_output(output, [file, model])
     translator = mx.load(model)
-    if pop_limit:
-        if not hasattr(translator, "with_search"):
-            raise mx.InputError(f"--pop-limit is for phrase-based search, which {model} does not use")
-        translator = translator.with_search(pop_limit=pop_limit)
+    if search := {name: value for name, value in (("pop_limit", pop_limit), ("beam", beam)) if value}:
+        translator = with_search(translator, **search)
     source = mx.read_side(file, encoding=encoding)
 
     def lines() -> Iterator[str]:

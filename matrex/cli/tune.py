@@ -1,6 +1,6 @@
 import matrex as mx
 from matrex.cli import options
-from matrex.cli.inputs import read_dev
+from matrex.cli.inputs import require_dev
 
 
 def tune(
@@ -18,9 +18,9 @@ def tune(
     """Tune a phrase-based model's weights on a dev set."""
     from matrex_core.progress import log
 
-    mx.check_destination(output)
-    system, dev = mx.load(model), read_dev(dev_source, dev_refs, encoding)
-    if not isinstance(system, mx.PhraseBasedTranslator) or dev is None:
+    mx.check_destination(output, [model])
+    system, dev = mx.load(model), require_dev(dev_source, dev_refs, encoding)
+    if not isinstance(system, mx.PhraseBasedTranslator):
         raise mx.InputError(f"only a phrase-based model can be tuned, and {model} is not one")
     with mx.use_threads(threads):
         tuned = system.tune(dev, mx.Tuning(optimizer, metric), seed=seed)

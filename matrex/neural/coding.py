@@ -63,7 +63,7 @@ class Coder:
     def training_pairs(
         self, pairs: Iterable[tuple[Sequence[str], Sequence[str], Sequence[tuple[int, int]]]]
     ) -> tuple[Pieces, Pieces]:
-        """From (source, target, copies). Half are numbered from anywhere, so every placeholder gets trained."""
+        """From (source, target, copies). Half are numbered from anywhere, to train every placeholder."""
         firsts = cycle([first for later in range(len(PLACEHOLDERS)) for first in (0, later)])
         both = Pieces.of(
             self.ids(tokens, side, ((copy[side], number) for number, copy in enumerate(copies, first)))

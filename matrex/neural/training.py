@@ -23,8 +23,9 @@ from matrex.neural.subwords import Subwords
 from matrex.neural.trainer import Trainer
 from matrex.neural.translator import Lengths, NeuralTranslator, build_network
 from matrex.neural.workers import join_workers
+from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.files import FilePath
-from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
+from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
 from matrex_core.device import choose_device, device_name, torch_threads
 from matrex_core.errors import InputError, require_range
 from matrex_core.metrics.scores import score
@@ -33,6 +34,8 @@ from matrex_core.storage import check_destination
 from matrex_core.text.model import TextModel
 
 _MOST_DEV_LINES = 2000
+_REAL_FOR_EACH_SYNTHETIC = 0.5
+_MOST_REPEATS = 8
 
 
 def train_neural(
@@ -40,6 +43,7 @@ def train_neural(
     dev: ParallelCorpus,
     *,
     tokenized: bool = False,
+    synthetic: ParallelCorpus | None = None,
     minutes: float | None = None,
     seed: int = 1,
     preset: str | Architecture | None = None,
@@ -56,6 +60,7 @@ def train_neural(
     """
     started = time.monotonic() if started is None else started
     _check_arguments(corpus, dev, minutes, seed, settings)
+    corpus, real = with_synthetic(corpus, synthetic)
     if save_to is not None:
         check_destination(save_to)
     place = choose_device(device)
@@ -68,7 +73,7 @@ def train_neural(
     ):
         text, tokens = TextModel.learn(corpus, tokenized=tokenized)
         rows = TrainingRows.of(tokens)
-        tokens = tokens.select(rows.usable)
+        tokens = tokens.select(_mixed_rows(rows.usable & real, rows.usable & ~real))
         size = max(len(tokens.source.tokens), len(tokens.target.tokens))
         recipe = default_recipe(size, preset, gpu=gpu, timed=minutes is not None)
         recipe = replace(recipe, **{name: value for name, value in settings.items() if value is not None})
@@ -115,6 +120,14 @@ def training_pieces(tokens: ParallelCorpus, coder: Coder, seed: int) -> tuple[Pi
     pairs = zip(tokens.source, tokens.target, strict=True)
     real = ((source, target, coder.copies(source, target)) for source, target in pairs)
     return coder.training_pairs(chain(real, copy_lessons(tokens, seed)))
+
+
+def _mixed_rows(real: Flags, synthetic: Flags) -> Array:
+    """An epoch's rows. Real pairs come more than once where synthetic ones would drown them."""
+    repeats = np.clip(
+        round(_REAL_FOR_EACH_SYNTHETIC * synthetic.sum() / max(real.sum(), 1)), 1, _MOST_REPEATS
+    )
+    return np.repeat(np.arange(len(real)), repeats * real + synthetic)
 
 
 def _check_arguments(

@@ -1,6 +1,6 @@
 """A neural model as a translator and as a rescorer."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice, pairwise
 from typing import Self
 
@@ -25,7 +25,7 @@ from matrex_core.arrays import Doubles, gather_rows, offsets_of, row_of_each
 from matrex_core.corpus.parallel import MAX_TRAINING_TOKENS
 from matrex_core.corpus.side import Side
 from matrex_core.device import choose_device, torch_threads
-from matrex_core.errors import InputError, ModelError, require_range
+from matrex_core.errors import InputError, ModelError, require_choice, require_range
 from matrex_core.progress import notice, progress
 from matrex_core.storage import Bundle
 from matrex_core.text.model import PreparedSource, TextModel
@@ -63,6 +63,12 @@ class NeuralTranslator(Translator):
         if ran_out:
             notice(f"Translations that reached the length limit and may be unfinished: {ran_out:,}.")
         return nbest
+
+    def with_search(self, **changes: int) -> Self:
+        """This translator with another `beam`."""
+        for name in changes:
+            require_choice("setting of neural search", name, ["beam"])
+        return replace(self, beam=changes.get("beam", self.beam))
 
     def search(self, source: Side, n: int) -> tuple[NBestList, int]:
         """`hypotheses`, and in how many lines the length limit ended the best one."""
@@ -181,10 +187,5 @@ class NeuralTranslator(Translator):
         scores = features[:, 0] / np.maximum(features[:, 1], 1).astype(np.float64)
         # Scores fall down each list even where a line's segments were ranked one by one.
         scores = np.concatenate([np.minimum.accumulate(part) for part in np.split(scores, offsets[1:-1])])
-        texts = self.text.finish(source, lines, tokens, None)
-        nbest = NBestList(offsets, tokens, scores, features, FEATURES, finished=texts)
-        first_of: dict[tuple[int, str], int] = {}
-        for row, key in enumerate(zip(lines.tolist(), texts, strict=True)):
-            first_of.setdefault(key, row)
-        kept = np.fromiter(first_of.values(), np.int64)
-        return nbest.take(kept, np.searchsorted(kept, offsets))
+        texts = None if self.text.tokenized else self.text.finish(source, lines, tokens, None)
+        return NBestList(offsets, tokens, scores, features, FEATURES, finished=texts).distinct()

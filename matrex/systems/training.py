@@ -12,7 +12,7 @@ from matrex.systems.phrase_based import PhraseBasedTranslator
 from matrex.systems.tuning import Tuning, usable_dev_pairs
 from matrex_core.arrays import Flags
 from matrex_core.corpus.links import Links, require_links
-from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
+from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError, require_range
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
@@ -38,6 +38,7 @@ def train(
     links: Links | None = None,
     phrases: Sequence[PhraseSource] = (LinkPhrases(),),
     smoothing: str = DEFAULT_SMOOTHING,
+    synthetic: ParallelCorpus | None = None,
     monolingual: Sentences | None = None,
     lm_order: int = 5,
     lm: LanguageModel | None = None,
@@ -50,7 +51,8 @@ def train(
 
     Without `dev`, some pairs are held out for tuning and added back afterwards. `links` stands in for the
     aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps
-    the default weights. The same seed gives the same model at any number of threads.
+    the default weights. `synthetic` pairs, such as `back_translate` gives, are never held out.
+    The same seed gives the same model at any number of threads.
     """
     started = time.monotonic()
     require_corpus(corpus, "corpus")
@@ -61,6 +63,11 @@ def train(
         dev = usable_dev_pairs(dev)
     if lm is not None and monolingual is not None:
         raise InputError("give a language model or monolingual text to estimate one from, not both")
+    if links is not None and synthetic is not None:
+        raise InputError(
+            "ready-made links do not cover synthetic pairs; add those to the corpus and align it"
+        )
+    corpus, real = with_synthetic(corpus, synthetic)
     extra = None if monolingual is None else as_side(monolingual, "monolingual")
 
     with use_threads(threads):
@@ -90,7 +97,7 @@ def train(
             system = build(rows.usable)
         elif dev is not None:
             system = build(rows.usable).tune(dev, tuning, seed=seed)
-        elif (held := hold_out(tokens, rows.usable, extra, seed)).any():
+        elif (held := hold_out(tokens, rows.usable & real, extra, seed)).any():
             notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
             trial = build(rows.usable & ~held).tune(corpus.select(held), tuning, seed=seed)
             weights, facts = trial.decoder.weights, trial.facts

@@ -8,7 +8,7 @@ import numpy as np
 from decoder_bridge.nbest import NBestList
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.errors import ModelError, require_range
+from matrex_core.errors import InputError, ModelError, require_range
 from matrex_core.parallel import shards, use_threads
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle, save_bundle
@@ -52,3 +52,15 @@ class Translator(Protocol):
     def save(self, path: FilePath) -> None:
         """Write a model folder, which `matrex.load` opens."""
         save_bundle(self.to_bundle(), path)
+
+
+def require_translator(value: object) -> None:
+    if not isinstance(value, Translator):
+        raise InputError(f"expected a translator, not a {type(value).__name__}; open one with matrex.load")
+
+
+def with_search(translator: Translator, **changes: int) -> Translator:
+    """Change the search of whatever kind of translator has one with those settings."""
+    if not hasattr(translator, "with_search"):
+        raise InputError(f"a {type(translator).__name__} has no search settings")
+    return translator.with_search(**changes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from decoder_bridge.nbest import NBestList
 from decoder_bridge.tuning.loop import OPTIMIZERS, Optimizer, Tuned, tune_weights
-from matrex_core.arrays import Doubles
+from matrex_core.arrays import Doubles, Flags
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.metrics.objectives import OBJECTIVES, Objective
@@ -39,6 +39,11 @@ class Tuning:
         split = metric_splitter(text.target_language, dev.target)
         return OBJECTIVES[self.metric](references, lambda token: split(text.surface(token)))
 
+    def text_objective(self, dev: ParallelCorpus, *, tokenized: bool) -> Objective:
+        """The metric over finished text."""
+        split = None if tokenized else metric_splitter(None, dev.target)
+        return OBJECTIVES[self.metric](dev.references, split)
+
     def run(
         self, decode: Callable[[Doubles], NBestList], weights: Doubles, objective: Objective, seed: int
     ) -> Tuned:
@@ -56,8 +61,13 @@ class Tuning:
 
 
 def usable_dev_pairs(dev: ParallelCorpus) -> ParallelCorpus:
+    usable = dev_rows_with_text(dev)
+    return dev if usable.all() else dev.select(usable)
+
+
+def dev_rows_with_text(dev: ParallelCorpus) -> Flags:
     require_corpus(dev, "dev")
     usable = dev.source.has_text() & dev.target.has_text()
     if not usable.any():
         raise InputError("the dev set has no pair with text on both sides")
-    return dev if usable.all() else dev.select(usable)
+    return usable

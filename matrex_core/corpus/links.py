@@ -104,8 +104,13 @@ class Links:
 
 
 def read_links(path: FilePath, *, encoding: str = "utf-8") -> Links:
-    lines = read_lines(path, encoding)
-    for number, line in enumerate(lines, 1):
+    return parse_links(enumerate(read_lines(path, encoding), 1), path)
+
+
+def parse_links(numbered_lines: Iterable[tuple[int, str]], path: FilePath) -> Links:
+    lines = []
+    for number, line in numbered_lines:
+        lines.append(line)
         if not _LINE.fullmatch(line):
             found = next((item for item in line.split(" ") if not _LINE.fullmatch(item)), line)
             raise line_error(path, number, f"expected links such as 0-0 2-1, found {found[:40]!r}")

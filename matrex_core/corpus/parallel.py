@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError
@@ -55,6 +57,12 @@ class ParallelCorpus:
         source, target, *more = (side.select(rows) for side in (self.source, *self.references))
         return ParallelCorpus(source, target, more)
 
+    def followed_by(self, other: "ParallelCorpus") -> "ParallelCorpus":
+        """Both corpora's pairs, for training: further references are dropped."""
+        return ParallelCorpus(
+            Side.concatenate([self.source, other.source]), Side.concatenate([self.target, other.target])
+        )
+
     def reversed(self) -> "ParallelCorpus":
         return ParallelCorpus(self.target, self.source)
 
@@ -86,6 +94,20 @@ class TrainingRows:
     def announce(self) -> None:
         if self.skipped:
             notice(f"Pairs left out of training: {self.skipped}.")
+
+
+def with_synthetic(corpus: ParallelCorpus, synthetic: ParallelCorpus | None) -> tuple[ParallelCorpus, Flags]:
+    """All the training pairs, and which of them are real."""
+    if synthetic is None:
+        return corpus, np.ones(len(corpus), bool)
+    require_corpus(synthetic, "synthetic")
+    languages = [side.language for pairs in (corpus, synthetic) for side in (pairs.source, pairs.target)]
+    if languages[0] != languages[1] and languages[:2] == languages[:1:-1]:
+        raise InputError(
+            f"the synthetic pairs go from {languages[1]} to {languages[0]}; give the source first"
+        )
+    both = corpus.followed_by(synthetic)
+    return both, np.arange(len(both)) < len(corpus)
 
 
 def require_corpus(value: object, name: str) -> None:

@@ -31,7 +31,7 @@ from matrex_core.progress import progress
 LN_10 = math.log(10)
 _SHARD_NGRAMS = 50_000
 _DIGITS = 7
-_escape = escaper(r"^<(?=(?:/?s|unk|UNK)>$)")
+arpa_spelling = escaper(r"^<(?=(?:/?s|unk|UNK)>$)")
 
 
 class _Nodes(NamedTuple):
@@ -43,7 +43,7 @@ class _Nodes(NamedTuple):
 
 
 def write_arpa(model: LanguageModel, path: FilePath) -> None:
-    spellings = spell([*map(_escape, model.vocabulary.words), *MARKERS])
+    spellings = spell([*map(arpa_spelling, model.vocabulary.words), *MARKERS])
     firsts = (1 + offsets_of(model.counts)).tolist()
     nodes = _Nodes(
         np.zeros(firsts[-1], np.int32), np.zeros(firsts[-1], np.int32), np.zeros(firsts[-1], np.float32)

@@ -100,13 +100,20 @@ class Bleu:
         matches = self.references.matches(text, offsets, self.references.rows, _BLEU_ORDER)
         return np.hstack([matches, _ngram_counts(lengths, _BLEU_ORDER), closest[:, None]], dtype=np.float32)
 
-    def score(self, totals: Array) -> Doubles:
+    @staticmethod
+    def score(totals: Array) -> Doubles:
         matches, ngrams = (
             np.maximum(totals[..., :_BLEU_ORDER], 0.1),
             np.maximum(totals[..., _BLEU_ORDER:-1], 1),
         )
         brevity = np.minimum(1 - totals[..., -1] / ngrams[..., 0], 0)
         return 100 * np.exp(np.log(matches / ngrams).mean(axis=-1) + brevity)
+
+
+def sentence_bleu(statistics: Floats) -> Doubles:
+    """Of each row of BLEU's statistics, with one added to the counts of longer n-grams (Lin and Och 2004)."""
+    added = np.append(np.tile(np.arange(_BLEU_ORDER) > 0, 2), 0)
+    return Bleu.score(statistics + added)
 
 
 @dataclass

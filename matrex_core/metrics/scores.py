@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from matrex_core.corpus.side import Sentences, Side, as_lines
 from matrex_core.errors import InputError
@@ -13,6 +13,7 @@ from matrex_core.text.languages import Writing, writing_of
 
 if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric
+    from sacrebleu.metrics.ter import TER, TERScore
 
 METRICS = ("bleu", "chrf", "ter")
 _TOKENIZERS = {Writing.SPACED: "13a", Writing.CHINESE: "zh", Writing.UNSPACED: "char"}
@@ -67,9 +68,8 @@ def score(
     """
     names = _checked_names(metrics)
     lines = as_lines(hypotheses, "hypotheses")
-    given = _checked_sets(references)
-    sets = [as_lines(one, "each reference set") for one in given]
-    _check_shape(lines, sets)
+    given = checked_references(lines, references)
+    sets = [as_lines(one) for one in given]
     language = language or next(
         (side.language for side in (*given, hypotheses) if isinstance(side, Side)), None
     )
@@ -77,11 +77,9 @@ def score(
     scores = {}
     for name in names:
         metric = _metric(name, tokenizer, lowercase)
-        # sacreBLEU's TER cuts up Han and kana at most, so it is given the characters of other scripts.
         by_character = name == "ter" and tokenizer == "char"
         hypothesis_lines, *reference_sets = (
-            [" ".join("".join(line.split())) for line in one] if by_character else one
-            for one in (lines, *sets)
+            list(map(_characters, one)) if by_character else one for one in (lines, *sets)
         )
         result = metric.corpus_score(hypothesis_lines, _without_blanks(reference_sets))  # type: ignore[arg-type]
         signature = metric.get_signature().format()
@@ -89,6 +87,27 @@ def score(
             signature = signature.replace("tok:tercom", "tok:char+tercom")
         scores[name] = Score(result.name, float(result.score), signature, getattr(result, "verbose", ""))
     return scores
+
+
+class LineEdits:
+    """TER's count of edits for single lines, as `score` would count them."""
+
+    def __init__(self, language: str | None, references: Side, tokenized: bool) -> None:
+        tokenizer = metric_tokenizer(language, references, tokenized)
+        self._metric = cast("TER", _metric("ter", tokenizer, False))
+        self._prepare: Callable[[str], str] = _characters if tokenizer == "char" else str
+
+    def words(self, line: str) -> list[str]:
+        return self._metric.tokenizer(self._prepare(line)).split()
+
+    def count(self, hypothesis: str, references: Iterable[str]) -> float:
+        result = self._metric.sentence_score(self._prepare(hypothesis), list(map(self._prepare, references)))
+        return cast("TERScore", result).num_edits
+
+
+def _characters(line: str) -> str:
+    """sacreBLEU's TER cuts up Han and kana at most, so it is given the characters of other scripts."""
+    return " ".join("".join(line.split()))
 
 
 def _metric(name: str, tokenizer: str, lowercase: bool) -> "Metric":
@@ -117,7 +136,8 @@ def _checked_names(metrics: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _checked_sets(references: Iterable[Sentences]) -> list[Sentences]:
+def checked_references(hypotheses: list[str], references: Iterable[Sentences]) -> list[Sentences]:
+    """Refuse anything but whole sets of references for these hypotheses."""
     single = isinstance(references, str | bytes | os.PathLike | Mapping | set | Side)
     if single or not isinstance(references, Iterable):
         raise InputError(
@@ -128,6 +148,8 @@ def _checked_sets(references: Iterable[Sentences]) -> list[Sentences]:
         raise InputError("there are no references")
     if any(isinstance(one, str) for one in sets):
         raise InputError(f"references must be a list of sets, not of strings; pass {_SHAPE}")
+    sets = [one if isinstance(one, Side) else as_lines(one, "each reference set") for one in sets]
+    _check_shape(hypotheses, list(map(as_lines, sets)))
     return sets
 
 

@@ -1,0 +1,45 @@
+"""Time whole processes, start-up included. Peak memory comes from wait4, so this needs Linux."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+MATREX = [sys.executable, "-m", "matrex"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # The peak of the largest process.
+
+    def then(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+
+def run(*command: object, **options) -> Cost:
+    """Run a command quietly. If it fails, stop with what it wrote."""
+    with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), **{"stdout": log, "stderr": log} | options)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            log.seek(0)
+            raise SystemExit(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+
+
+def matrex(*arguments: object, **options) -> Cost:
+    return run(*MATREX, *arguments, **options)
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")

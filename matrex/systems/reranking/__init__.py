@@ -1,0 +1,1 @@
+"""Rerank n-best lists with further features."""
