@@ -1,5 +1,6 @@
 """The translations that the table offers for some source phrases, before any weights rank them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 from numba import int64
 
 from decoder_bridge import features
-from decoder_bridge.features import COPY, COPY_PENALTY, FIRST_PHRASE_FEATURE, LM, Phrases
+from decoder_bridge.features import COPY, COPY_PENALTY, FIRST_PHRASE_FEATURE, Phrases
 from matrex_core.arrays import (
     Array,
     Doubles,
@@ -44,13 +45,19 @@ class Candidates:
     entry_offsets: Offsets
     phrases: Phrases
     values: Floats  # Of the phrase features.
-    lm_estimates: Doubles
+    lm_estimates: Doubles  # [language model, row]
 
     @classmethod
-    def score(cls, entry_offsets: Offsets, phrases: Phrases, lm: LanguageModel, lm_words: Ids) -> Self:
-        word_offsets = offsets_of(phrases.target_lengths)
-        log_probs = lm.score_words(lm_words, word_offsets)[0].astype(np.float64)
-        return cls(entry_offsets, phrases, features.phrase_values(phrases), row_sums(log_probs, word_offsets))
+    def score(
+        cls, entry_offsets: Offsets, phrases: Phrases, lms: Sequence[LanguageModel], words: Ids
+    ) -> Self:
+        """`words` has a row of ids for each language model."""
+        offsets = offsets_of(phrases.target_lengths)
+        estimates = [
+            row_sums(lm.score_words(ids, offsets)[0].astype(np.float64), offsets)
+            for lm, ids in zip(lms, words, strict=True)
+        ]
+        return cls(entry_offsets, phrases, features.phrase_values(phrases), np.stack(estimates))
 
     def rank(self, weights: Doubles, limit: int) -> Ranking:
         sizes = np.diff(self.entry_offsets)
@@ -59,7 +66,8 @@ class Candidates:
             np.empty(offsets[-1], np.int64), offsets, np.empty(offsets[-1]), np.empty(offsets[-1])
         )
         heap = np.empty(sizes.max(initial=0), ENTRY)
-        _rank(self.entry_offsets, self.phrases.pairs, self.values, self.lm_estimates, weights, heap, ranking)
+        lm_scores = (weights[-len(self.lm_estimates) :, None] * self.lm_estimates).sum(axis=0)
+        _rank(self.entry_offsets, self.phrases.pairs, self.values, lm_scores, weights, heap, ranking)
         return ranking
 
 
@@ -71,16 +79,16 @@ class Shortlist(NamedTuple):
     pairs: Offsets
 
     @classmethod
-    def build(cls, table: PhraseTable, lm: LanguageModel, weights: Doubles, limit: int) -> Self:
+    def build(cls, table: PhraseTable, lms: Sequence[LanguageModel], weights: Doubles, limit: int) -> Self:
         sizes = np.diff(table.first_pair)
         nodes = np.flatnonzero(sizes > limit)
-        lm_ids = lm.word_ids(table.target_vocabulary.words)
+        lm_ids = np.stack([lm.word_ids(table.target_vocabulary.words) for lm in lms])
 
         def best_of(shard: range) -> Offsets:
             pairs, offsets = gather_rows(table.first_pair, nodes[shard.start : shard.stop])
             words, word_offsets = table.targets(pairs)
             candidates = Candidates.score(
-                offsets, Phrases(table, pairs, np.diff(word_offsets)), lm, lm_ids[words]
+                offsets, Phrases(table, pairs, np.diff(word_offsets)), lms, lm_ids.take(words, axis=1)
             )
             return pairs[candidates.rank(weights, limit).rows]
 
@@ -109,7 +117,7 @@ def _rank(
     for entry in range(len(entries) - 1):
         size = int64(0)
         for row in range(entries[entry], entries[entry + 1]):
-            estimate = weights[LM] * lm[row] + COPY_PENALTY * (pairs[row] == COPY)
+            estimate = lm[row] + COPY_PENALTY * (pairs[row] == COPY)
             for feature in range(values.shape[1]):
                 estimate += weights[FIRST_PHRASE_FEATURE + feature] * values[row, feature]
             put(heap, size, estimate, row)
@@ -117,5 +125,5 @@ def _rank(
         heapify(heap, size)
         for at in range(out.offsets[entry], out.offsets[entry + 1]):
             out.rows[at], out.estimates[at] = heap[0].item, heap[0].priority
-            out.scores[at] = heap[0].priority - weights[LM] * lm[heap[0].item]
+            out.scores[at] = heap[0].priority - lm[heap[0].item]
             size = drop_top(heap, size)

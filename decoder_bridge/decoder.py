@@ -10,13 +10,14 @@ import numpy as np
 from decoder_bridge import features
 from decoder_bridge.candidates import Shortlist
 from decoder_bridge.derivations import Derivations, Job, best_derivations
-from decoder_bridge.nbest import NBestList
+from decoder_bridge.nbest import FeatureLayout, NBestList
 from decoder_bridge.options import DecoderInput, Lookup
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_choice, require_range
+from matrex_core.lm.class_model import lm_from_bundle
 from matrex_core.lm.model import LanguageModel
 from matrex_core.parallel import parallel_map, shards
 from matrex_core.storage import Bundle
@@ -44,16 +45,34 @@ class Decoder:
 
     table: PhraseTable
     lm: LanguageModel
-    weights: Mapping[str, Sequence[float]] = field(default_factory=features.default_weights)
+    weights: Mapping[str, Sequence[float]] = field(default_factory=dict)  # If empty, the defaults.
     search: SearchSettings = SearchSettings()
+    more_lms: Mapping[str, LanguageModel] = field(default_factory=dict)  # By feature name.
 
     def __post_init__(self) -> None:
-        features.weight_vector(self.weights)
+        require_range("the number of language models", 1 + len(self.more_lms), 1, features.MOST_LMS)
+        if taken := self.more_lms.keys() & features.layout():
+            raise InputError(f"{min(taken)} is the name of another feature")
+        if not self.weights:
+            object.__setattr__(self, "weights", features.default_weights(self.lms))
+        features.weight_vector(self.weights, self.layout)
+
+    @property
+    def lms(self) -> dict[str, LanguageModel]:
+        return {features.MAIN_LM: self.lm, **self.more_lms}
+
+    @property
+    def layout(self) -> FeatureLayout:
+        return features.layout(self.lms)
+
+    @property
+    def weight_vector(self) -> Doubles:
+        return features.weight_vector(self.weights, self.layout)
 
     @cached_property
     def _shortlist(self) -> Shortlist:
         return Shortlist.build(
-            self.table, self.lm, features.weight_vector(self.weights), self.search.table_limit
+            self.table, list(self.lms.values()), self.weight_vector, self.search.table_limit
         )
 
     def with_search(self, **changes: int) -> "Decoder":
@@ -69,7 +88,7 @@ class Decoder:
         """Up to `n` distinct translations of each line, with features and word links."""
         require_range("the n-best size", n, 1)
         lookup = self._look_up(source, self._shortlist)
-        return self._search(lookup, features.weight_vector(self.weights), n, with_links=True)
+        return self._search(lookup, self.weight_vector, n, with_links=True)
 
     def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
         """A function from a weight vector to n-best lists. The table is consulted only once."""
@@ -87,7 +106,7 @@ class Decoder:
                 f"at pop limit {self.search.pop_limit}; "
                 "split it, or lower --pop-limit"
             )
-        return Lookup.of(given, self.table, self.lm, shortlist)
+        return Lookup.of(given, self.table, list(self.lms.values()), shortlist)
 
     def _search(self, lookup: Lookup, weights: Doubles, n: int, *, with_links: bool) -> NBestList:
         options, offsets = lookup.options(weights, self.search.table_limit), lookup.source.offsets
@@ -103,7 +122,7 @@ class Decoder:
         first_word, end_word = (options.context.options[name][chosen] for name in ("first_word", "end_word"))
         indices, phrase_offsets = gather_ranges(first_word, end_word - first_word)
         token_offsets = phrase_offsets[step_offsets]
-        tokens = Side.from_ids(lookup.words, options.context.words["spelling"][indices], token_offsets)
+        tokens = Side.from_ids(lookup.words, options.context.spellings[indices], token_offsets)
         links = None
         if with_links:
             inner = lookup.links(options.pairs[chosen])
@@ -114,26 +133,23 @@ class Decoder:
                 inner.target + target_starts[step],
                 inner.offsets[step_offsets],
             )
-        return NBestList(
-            offsets_of(found.counts), tokens, found.scores, found.features, features.layout(), links
-        )
+        return NBestList(offsets_of(found.counts), tokens, found.scores, found.features, self.layout, links)
 
     def to_bundle(self) -> Bundle:
         weights = {name: list(map(float, values)) for name, values in self.weights.items()}
-        parts = {"table": self.table.to_bundle(), "lm": self.lm.to_bundle()}
+        lms = {f"lm{at}": lm.to_bundle() for at, lm in enumerate(self.lms.values())}
         return Bundle(
             "decoder",
-            {"weights": weights, "search": asdict(self.search)},
+            {"weights": weights, "search": asdict(self.search), "more_lms": list(self.more_lms)},
             self._shortlist._asdict(),
-            parts=parts,
+            parts={"table": self.table.to_bundle(), **lms},
         )
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        table, lm = (
-            PhraseTable.from_bundle(bundle.parts["table"]),
-            LanguageModel.from_bundle(bundle.parts["lm"]),
-        )
-        decoder = cls(table, lm, bundle.settings["weights"], SearchSettings(**bundle.settings["search"]))
+        settings, names = bundle.settings, bundle.settings["more_lms"]
+        lm, *more = (lm_from_bundle(bundle.parts[f"lm{at}"]) for at in range(1 + len(names)))
+        table, search = PhraseTable.from_bundle(bundle.parts["table"]), SearchSettings(**settings["search"])
+        decoder = cls(table, lm, settings["weights"], search, dict(zip(names, more, strict=True)))
         vars(decoder)["_shortlist"] = Shortlist(**bundle.arrays)
         return decoder

@@ -5,7 +5,7 @@ came before needs an entry in CONTEXT_FEATURES, a `_charge` in `transition` or `
 must remember in STATE_FIELDS, `begin` and `state_key`. Names and values are those of Moses.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,31 +51,41 @@ PHRASE_FEATURES = (
         "TranslationModel0", (0.2,) * 4, lambda phrases: phrases.column(phrases.table.pairs.scores)
     ),
 )
-CONTEXT_FEATURES = {"LexicalReordering0": (0.3,) * 6, "Distortion0": (0.3,), "LM0": (0.5,)}
-REORDERING, DISTORTION, LM, FIRST_PHRASE_FEATURE = np.cumsum(
-    [0, *map(len, CONTEXT_FEATURES.values())]
-).tolist()
+CONTEXT_FEATURES = {"LexicalReordering0": (0.3,) * 6, "Distortion0": (0.3,)}
+REORDERING, DISTORTION, FIRST_PHRASE_FEATURE = np.cumsum([0, *map(len, CONTEXT_FEATURES.values())]).tolist()
+# A decoder's language models are one feature each, after all the others.
+MOST_LMS = 4
+MAIN_LM = "LM0"
+_LM_WEIGHTS = 0.5, 0.2  # Of the main one, and of each other.
 
 # What options and hypotheses hold for the context features.
 OPTION_FIELDS = [("reordering", np.float32, (2 * ORIENTATIONS,)), ("reordering_row", np.int32)]
-STATE_FIELDS = [("lm", np.int32), ("last_option", np.int32), ("last_start", np.int32), ("last_end", np.int32)]
+STATE_FIELDS = [
+    ("lm", np.int32, (MOST_LMS,)),
+    ("last_option", np.int32),
+    ("last_start", np.int32),
+    ("last_end", np.int32),
+]
 NO_OPTION = 0  # A blank first row of the options.
-# A word of an option: its id in the batch and in the LM, then, for the phrase on its own, the LM state after
+# A word of an option: its id in a language model, then, for the phrase on its own, the state after
 # the word and the log probability of the words still to come.
-WORD = np.dtype([("spelling", np.int32), ("id", np.int32), ("free_state", np.int32), ("rest", np.float32)])
+WORD = np.dtype([("id", np.int32), ("free_state", np.int32), ("rest", np.float32)])
 
 
-def default_weights() -> dict[str, Sequence[float]]:
-    return {**CONTEXT_FEATURES, **{feature.name: feature.default_weights for feature in PHRASE_FEATURES}}
+def default_weights(lms: Iterable[str] = (MAIN_LM,)) -> dict[str, Sequence[float]]:
+    return {
+        **CONTEXT_FEATURES,
+        **{feature.name: feature.default_weights for feature in PHRASE_FEATURES},
+        **{name: (_LM_WEIGHTS[name != MAIN_LM],) for name in lms},
+    }
 
 
-def layout() -> FeatureLayout:
-    return {name: len(weights) for name, weights in default_weights().items()}
+def layout(lms: Iterable[str] = (MAIN_LM,)) -> FeatureLayout:
+    return {name: len(weights) for name, weights in default_weights(lms).items()}
 
 
-def weight_vector(weights: Mapping[str, Sequence[float]]) -> Doubles:
+def weight_vector(weights: Mapping[str, Sequence[float]], sizes: FeatureLayout) -> Doubles:
     """Weights by name as one vector. A feature that is not named is switched off."""
-    sizes = layout()
     for name, values in weights.items():
         if name not in sizes:
             raise InputError(f"there is no feature {name!r}; the features are {', '.join(sizes)}")
@@ -99,9 +109,10 @@ class Context(NamedTuple):
     """What the context features read during search."""
 
     weights: Doubles
-    lm: Automaton
+    lms: tuple[Automaton, ...]
     options: Array
-    words: Array
+    spellings: Ids  # The options' words, as ids in the batch.
+    words: Array  # [word, language model]
     matches: Ids  # [source token, length - 1]: the entry for that source phrase.
     first_option: Offsets  # For each entry; its options follow, the best first.
 
@@ -115,9 +126,15 @@ def _charge(context: Context, tally: Floats | None, feature: int, value: float) 
 
 
 @inline
+def _lm_feature(context: Context, lm: int) -> int:
+    return len(context.weights) - len(context.lms) + lm
+
+
+@inline
 def begin(context: Context, state: Any, position: int) -> None:
     """Set the state in which a sentence starts at source `position`."""
-    state.lm = start_state(context.lm)
+    for lm in range(len(context.lms)):
+        state.lm[lm] = start_state(context.lms[lm])
     state.last_option, state.last_start, state.last_end = NO_OPTION, -1, position
 
 
@@ -140,32 +157,41 @@ def extend(
     context: Context, before: Any, after: Any, option: int, start: int, end: int, tally: Floats | None
 ) -> float:
     """The features scored only once a candidate is chosen. Sets the state `after` it."""
-    phrase, state, log_prob = context.options[uint64(option)], int64(before.lm), 0.0
-    for at in range(phrase.first_word, phrase.end_word):
-        word = context.words[uint64(at)]
-        step, state = advance(context.lm, state, int64(word.id))
-        log_prob += step
-        if state == word.free_state:  # Earlier words no longer matter, so the rest is known.
-            log_prob, state = (
-                log_prob + word.rest,
-                int64(context.words[uint64(phrase.end_word - 1)].free_state),
-            )
-            break
-    after.lm, after.last_option, after.last_start, after.last_end = state, option, start, end
-    return _charge(context, tally, int64(LM), log_prob)
+    phrase, score = context.options[uint64(option)], 0.0
+    for lm in range(len(context.lms)):
+        state, log_prob = int64(before.lm[lm]), 0.0
+        for at in range(phrase.first_word, phrase.end_word):
+            word = context.words[uint64(at), lm]
+            step, state = advance(context.lms[lm], state, int64(word.id))
+            log_prob += step
+            if state == word.free_state:  # Earlier words no longer matter, so the rest is known.
+                log_prob += word.rest
+                state = int64(context.words[uint64(phrase.end_word - 1), lm].free_state)
+                break
+        after.lm[lm] = state
+        score += _charge(context, tally, _lm_feature(context, lm), log_prob)
+    after.last_option, after.last_start, after.last_end = option, start, end
+    return score
 
 
 @inline
 def conclude(context: Context, state: Any, tally: Floats | None) -> float:
     """The features of ending a sentence."""
-    return _charge(context, tally, int64(LM), end_log_prob(context.lm, int64(state.lm)))
+    score = 0.0
+    for lm in range(len(context.lms)):
+        log_prob = end_log_prob(context.lms[lm], int64(state.lm[lm]))
+        score += _charge(context, tally, _lm_feature(context, lm), log_prob)
+    return score
 
 
 @inline
 def state_key(context: Context, state: Any, gap: int) -> int:
     """Hypotheses with equal coverage, last position and key score alike from here on, so they recombine."""
     swappable = state.last_start if gap < state.last_start else -1
-    return mix(pair_key(state.lm, swappable + 1), context.options[uint64(state.last_option)].reordering_row)
+    key = pair_key(swappable + 1, context.options[uint64(state.last_option)].reordering_row + 1)
+    for lm in range(len(context.lms)):
+        key = mix(key, state.lm[lm])
+    return key
 
 
 @inline

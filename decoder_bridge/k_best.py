@@ -51,7 +51,7 @@ def _derive(context: Context, arena: Array, forest: Forest, at: int, arc: int, p
     hypothesis, before, new = arena[arc], forest.derivations[previous], forest.derivations[at]
     option, text = context.options[hypothesis.option], before.text
     for word in range(option.first_word, option.end_word):
-        text = mix(text, context.words[word].spelling)
+        text = mix(text, context.spellings[word])
     new.score = hypothesis.score + (before.score - arena[hypothesis.back].score)
     new.text, new.arc, new.previous, new.next = text, arc, previous, UNASKED
     forest.progress[arc].offer = at

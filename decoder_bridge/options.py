@@ -1,6 +1,6 @@
 """Look a batch of sentences up in the table, and lay out the options that search reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -80,15 +80,19 @@ class Lookup:
     walls: Ids
     matches: Ids
     candidates: Candidates
-    lm: LanguageModel
+    lms: Sequence[LanguageModel]
     words: list[str]  # The distinct target words of this batch, copied ones included.
-    lm_ids: Ids
+    lm_ids: Ids  # [language model, word]
     targets: Ids  # The words of the candidates.
     target_offsets: Offsets
 
     @classmethod
     def of(
-        cls, given: DecoderInput, table: PhraseTable, lm: LanguageModel, shortlist: Shortlist | None
+        cls,
+        given: DecoderInput,
+        table: PhraseTable,
+        lms: Sequence[LanguageModel],
+        shortlist: Shortlist | None,
     ) -> Self:
         source, walls = given.tokens, given.walls()
         matches = _match(source, walls, table)
@@ -113,25 +117,26 @@ class Lookup:
         one_each = np.arange(1, len(copied) + 1)
         offsets, target_offsets = (np.append(rows, rows[-1] + one_each) for rows in (offsets, target_offsets))
         phrases = Phrases(table, np.append(pairs, np.full(len(copied), COPY)), np.diff(target_offsets))
-        lm_ids = lm.word_ids(words)
-        candidates = Candidates.score(offsets, phrases, lm, lm_ids[targets])
-        return cls(source, walls, matches, candidates, lm, words, lm_ids, targets, target_offsets)
+        lm_ids = np.stack([lm.word_ids(words) for lm in lms])
+        candidates = Candidates.score(offsets, phrases, lms, lm_ids.take(targets, axis=1))
+        return cls(source, walls, matches, candidates, lms, words, lm_ids, targets, target_offsets)
 
     def options(self, weights: Doubles, limit: int) -> Options:
         ranking, phrases = self.candidates.rank(weights, limit), self.candidates.phrases
         indices, offsets = gather_rows(self.target_offsets, ranking.rows)
-        words = np.empty(len(indices), WORD)
-        words["spelling"] = spellings = self.targets[indices]
-        words["id"] = lm_ids = self.lm_ids[spellings]
-        log_probs, words["free_state"] = self.lm.score_words(lm_ids, offsets)
-        so_far = log_probs.cumsum(dtype=np.float64)
-        words["rest"] = np.repeat(so_far[offsets[1:] - 1], np.diff(offsets)) - so_far
+        spellings, words = self.targets[indices], np.empty((len(indices), len(self.lms)), WORD)
+        for lm, ids, column in zip(self.lms, self.lm_ids.take(spellings, axis=1), words.T, strict=True):
+            column["id"] = ids
+            log_probs, column["free_state"] = lm.score_words(ids, offsets)
+            so_far = log_probs.cumsum(dtype=np.float64)
+            column["rest"] = np.repeat(so_far[offsets[1:] - 1], np.diff(offsets)) - so_far
 
         options, pairs = np.zeros(1 + len(ranking.rows), OPTION), phrases.pairs[ranking.rows]
         options["score"][1:], options["estimate"][1:] = ranking.scores, ranking.estimates
         options["first_word"][1:], options["end_word"][1:] = offsets[:-1], offsets[1:]
         features.describe_options(options[1:], Phrases(phrases.table, pairs, np.diff(offsets)))
-        context = Context(weights, self.lm.automaton, options, words, self.matches, 1 + ranking.offsets)
+        automata = tuple(lm.automaton for lm in self.lms)
+        context = Context(weights, automata, options, spellings, words, self.matches, 1 + ranking.offsets)
         values = np.insert(self.candidates.values.take(ranking.rows, axis=0), 0, 0, axis=0)
         return Options(context, values, np.append(COPY, pairs))
 

@@ -46,6 +46,7 @@ from matrex_core.lm.kenlm_model import KenLanguageModel as KenLanguageModel
 from matrex_core.lm.kenlm_model import read_lm as read_lm
 from matrex_core.lm.kneser_ney import train_lm as train_lm
 from matrex_core.lm.model import LanguageModel as LanguageModel
+from matrex_core.lm.word_classes import train_class_lm as train_class_lm
 from matrex_core.metrics.scores import Score as Score
 from matrex_core.metrics.scores import score as score
 from matrex_core.parallel import use_threads as use_threads

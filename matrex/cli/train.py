@@ -28,6 +28,12 @@ def train(
     smoothing: options.Smoothing = "kneser-ney",
     lm_order: Annotated[int, Option(metavar="N", help="The order of the language model.")] = 5,
     lm: Annotated[str | None, Option(metavar="FILE", help="A ready-made ARPA language model.")] = None,
+    classes: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Word classes for a second language model, 0 for none. By default, up to 120."
+        ),
+    ] = None,
     distortion_limit: Annotated[int, Option(metavar="N", help="The longest jump in the source.")] = 6,
     tune: Annotated[bool, Option(help="Tune the weights, or keep the defaults.")] = True,
     optimizer: options.Optimizer = "mira",
@@ -58,6 +64,7 @@ def train(
             monolingual=mx.Side.concatenate(extra) if extra else None,
             lm_order=lm_order,
             lm=mx.read_arpa(lm) if lm else None,
+            classes=classes,
             search=mx.SearchSettings(distortion_limit=distortion_limit),
             tuning=mx.Tuning(optimizer, metric) if tune else None,
             seed=seed,

@@ -23,6 +23,7 @@ _loaders: dict[str, Loader] = {
     "reranker": _imported_on_use("matrex.systems.reranking.reranker", "Reranker"),
     "lm-rescorer": _imported_on_use("matrex.systems.reranking.lm_rescorer", "LmRescorer"),
     "language-model": _imported_on_use("matrex_core.lm.model", "LanguageModel"),
+    "class-language-model": _imported_on_use("matrex_core.lm.class_model", "ClassLanguageModel"),
     "kenlm": _imported_on_use("matrex_core.lm.kenlm_model", "KenLanguageModel"),
 }
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from decoder_bridge import features
 from decoder_bridge.decoder import Decoder
 from decoder_bridge.nbest import NBestList, by_feature
 from decoder_bridge.options import DecoderInput
@@ -43,8 +42,8 @@ class PhraseBasedTranslator(Translator):
         searcher = replace(self.decoder, search=replace(self.decoder.search, pop_limit=pop_limit))
         decode = searcher.for_tuning(self._decoder_input(self.text.prepare_source(dev.source)), tuning.nbest)
         objective = tuning.token_objective(dev, self.text)
-        tuned = tuning.run(decode, features.weight_vector(self.decoder.weights), objective, seed)
-        decoder = replace(self.decoder, weights=by_feature(tuned.weights, features.layout()))
+        tuned = tuning.run(decode, self.decoder.weight_vector, objective, seed)
+        decoder = replace(self.decoder, weights=by_feature(tuned.weights, self.decoder.layout))
         return replace(
             self, decoder=decoder, facts={**self.facts, "tuning": tuning.describe(tuned, objective)}
         )

@@ -15,8 +15,10 @@ from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError, require_range
+from matrex_core.lm.automaton import MARKERS
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
 from matrex_core.lm.model import LanguageModel
+from matrex_core.lm.word_classes import MOST_CLASSES, train_class_lm
 from matrex_core.parallel import use_threads
 from matrex_core.progress import log, notice, progress
 from matrex_core.text.model import TextModel
@@ -25,6 +27,9 @@ from phrase_tables.extraction import LinkPhrases
 from phrase_tables.scoring import build_phrase_table
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, smoother
 from phrase_tables.spans import PhraseSource
+
+_CLASS_LM = "ClassLM0"
+_FEWEST_WORDS_TO_CLUSTER = 1_000
 
 
 def train(
@@ -42,6 +47,7 @@ def train(
     monolingual: Sentences | None = None,
     lm_order: int = 5,
     lm: LanguageModel | None = None,
+    classes: int | None = None,
     search: SearchSettings = SearchSettings(),
     tuning: Tuning | None = Tuning(),
     seed: int = 1,
@@ -52,11 +58,13 @@ def train(
     Without `dev`, some pairs are held out for tuning and added back afterwards. `links` stands in for the
     aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps
     the default weights. `synthetic` pairs, such as `back_translate` gives, are never held out.
+    `classes` sets the word classes of a second language model, and 0 leaves it out.
     The same seed gives the same model at any number of threads.
     """
     started = time.monotonic()
     require_corpus(corpus, "corpus")
     require_range("the language model's order", lm_order, 1, MAX_ORDER)
+    require_range("the number of word classes", classes or 0, 0, MOST_CLASSES)
     require_range("the seed", seed, 0)
     smoother(smoothing)
     if dev is not None:
@@ -89,9 +97,10 @@ def train(
             part = tokens.select(kept)
             table = build_phrase_table(part, all_links.select(kept), phrases, smoothing)
             lm_text = part.target if extra is None else Side.concatenate([part.target, extra])
-            return PhraseBasedTranslator(
-                text, Decoder(table, lm or train_lm(lm_text, lm_order), search=search)
-            )
+            words = lm or train_lm(lm_text, lm_order)
+            cluster = len(lm_text.vocabulary) >= _FEWEST_WORDS_TO_CLUSTER if classes is None else classes > 0
+            more = {_CLASS_LM: train_class_lm(lm_text, classes)} if cluster else {}
+            return PhraseBasedTranslator(text, Decoder(table, words, search=search, more_lms=more))
 
         if tuning is None:
             system = build(rows.usable)
@@ -110,12 +119,14 @@ def train(
             )
             system = build(rows.usable)
 
+    class_lm = system.decoder.more_lms.get(_CLASS_LM)
     facts = {
         "sentence pairs": f"{rows.usable.sum():,}",
         "skipped": rows.skipped or "none",
         "words": f"{len(tokens.source.vocabulary):,} source, {len(tokens.target.vocabulary):,} target",
         "phrase pairs": f"{len(system.decoder.table):,}",
         "language model": f"order {system.decoder.lm.order}, {sum(system.decoder.lm.counts):,} n-grams",
+        "word classes": class_lm.counts[0] - len(MARKERS) if class_lm else "none",
         "tuning": system.facts.get("tuning", "none, default weights"),
     }
     lines = (f"  {name:<16}{value}" for name, value in facts.items())

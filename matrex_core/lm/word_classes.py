@@ -11,9 +11,15 @@ import numpy as np
 from numba import uint64
 
 from matrex_core.arrays import Doubles, Ids, Offsets, offsets_of
-from matrex_core.corpus.side import Side
+from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.errors import require_range
 from matrex_core.jit import inline, kernel
+from matrex_core.lm.class_model import ClassLanguageModel
+from matrex_core.lm.kneser_ney import train_lm
+from matrex_core.progress import progress
 
+MOST_CLASSES = 1_000
+_MOST_CLASSES_BY_DEFAULT = 120
 _SWEEPS = 6
 _TABULATED = 1 << 16
 
@@ -37,6 +43,23 @@ class _Classes(NamedTuple):
     n_log_n: Doubles
 
 
+def train_class_lm(sentences: Sentences, classes: int | None = None, order: int = 4) -> ClassLanguageModel:
+    """Cluster the words of tokenised text, and estimate a model. By default, more words get more classes."""
+    text = as_side(sentences)
+    if classes is None:
+        classes = min(math.isqrt(len(text.vocabulary)) + 1, _MOST_CLASSES_BY_DEFAULT)
+    require_range("the number of word classes", classes, 1, MOST_CLASSES)
+    with progress("Clustering words"):
+        of_word = word_classes(text, classes)
+    names = list(map(str, range(classes)))
+    lm = train_lm(Side.from_ids(names, of_word[text.tokens], text.offsets), order)
+    # A new word most likely belongs with the words that were seen least.
+    counts = text.word_counts()
+    of_unknown = np.bincount(of_word[counts == counts.min()]).argmax()
+    ids = lm.word_ids(names)[np.append(of_word, of_unknown)]
+    return ClassLanguageModel(text.vocabulary, lm.counts, lm.automaton, ids)
+
+
 def word_classes(text: Side, count: int) -> Ids:
     """A class below `count` for each word of the vocabulary."""
     boundary = len(text.vocabulary)
@@ -57,7 +80,7 @@ def word_classes(text: Side, count: int) -> Ids:
     of_word[order] = np.arange(boundary) % count
     table = np.bincount(of_word[first] * (count + 1) + of_word[second], counts, (count + 1) ** 2)
     table = table.astype(np.int64).reshape(count + 1, -1)
-    small = np.arange(_TABULATED)
+    small = np.arange(_TABULATED, dtype=float)
     classes = _Classes(
         of_word,
         table.sum(axis=1),

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -20,8 +21,10 @@ def random_decoder(random, **search):
     ]
     corpus = mx.ParallelCorpus(map(" ".join, sources), map(" ".join, targets))
     table = mx.build_phrase_table(corpus, mx.Links.from_pairs(links), [mx.LinkPhrases(2)])
-    weights = by_feature(random.normal(0.2, 0.4, sum(features.layout().values())), features.layout())
-    return mx.Decoder(table, mx.train_lm(corpus.target, 3), weights, mx.SearchSettings(**search))
+    more = {"ClassLM0": mx.train_class_lm(corpus.target, 2)} if random.random() < 0.7 else {}
+    layout = features.layout(["LM0", *more])
+    weights = by_feature(random.normal(0.2, 0.4, sum(layout.values())), layout)
+    return mx.Decoder(table, mx.train_lm(corpus.target, 3), weights, mx.SearchSettings(**search), more)
 
 
 def every_derivation(decoder, source, covered=frozenset(), last_end=0):
@@ -70,7 +73,8 @@ def test_nbest_lists_equal_exhaustive_search(seed):
     for derivation in every_derivation(decoder, source):
         text, score = score_without_lm(decoder.weights, source, derivation)
         best[text] = max(score, best.get(text, -math.inf))
-    totals = np.array(list(best.values())) + decoder.weights["LM0"][0] * decoder.lm.log_probs(list(best))
+    totals = np.array(list(best.values()))
+    totals += sum(decoder.weights[name][0] * lm.log_probs(list(best)) for name, lm in decoder.lms.items())
     expected = dict(zip(best, totals, strict=True))
 
     (found,) = decoder.decode(mx.Side.from_lines([" ".join(source)]), 300)
@@ -140,7 +144,8 @@ def test_the_best_translations_and_their_features_are_those_of_moses(data):
         theirs.setdefault(line.split()[0], line.split(" ||| "))
 
     def numbers(fields):
-        return [float(item) for item in " ".join(fields[2:4]).split() if "=" not in item]
+        named = sorted(re.findall(r"(\w+)=((?: +[-\d.e]+)+)", fields[2]))
+        return [float(item) for _, values in named for item in values.split()] + [float(fields[3])]
 
     lines = [line.split(" ||| ") for line in nbest.moses_lines()]
     same = [ours for ours in lines if ours[1] == theirs[ours[0]][1].strip()]

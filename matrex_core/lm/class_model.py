@@ -1,0 +1,31 @@
+"""A language model of word classes. It generalises where a small corpus has too few n-grams of words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from matrex_core.arrays import Ids
+from matrex_core.lm.model import LanguageModel
+from matrex_core.storage import Bundle
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassLanguageModel(LanguageModel):
+    """Its probabilities are those of the words' classes, not of the words within them."""
+
+    classes: Ids  # The automaton's id for each word and, last, for any unknown word.
+
+    def word_ids(self, words: Iterable[str]) -> Ids:
+        return self.classes[self.vocabulary.ids(words)]
+
+    def to_bundle(self) -> Bundle:
+        bundle = super().to_bundle()
+        return Bundle("class-language-model", bundle.settings, {**bundle.arrays, "classes": self.classes})
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        return cls(**vars(LanguageModel.from_bundle(bundle)), classes=bundle.arrays["classes"])
+
+
+def lm_from_bundle(bundle: Bundle) -> LanguageModel:
+    return (ClassLanguageModel if "classes" in bundle.arrays else LanguageModel).from_bundle(bundle)
