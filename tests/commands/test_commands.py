@@ -34,7 +34,7 @@ def test_train_tune_translate_and_score(cli, files):
     assert "sentence pairs  1,500" in trained.err
     assert (
         "MERT on 40 sentences, chrF"
-        in cli("tune", "model", "-o", "model", *dev, "--optimizer", "mert", "--metric", "chrf").err
+        in cli("tune", "model", "-o", "tuned", *dev, "--optimizer", "mert", "--metric", "chrf").err
     )
     assert cli("translate", "model", "dev.en", "-o", "out.es.gz", "--pop-limit", 50).status == 0
     assert float(cli("score", "out.es.gz", "dev.es").out.split(" = ")[1].split()[0]) > 50
