@@ -8,8 +8,9 @@ from alignment.expectation import BLIND, HMM, MODEL_1, NO_LINK, BestLinks, Model
 from alignment.hmm import JUMPS
 from alignment.lexicon import LexiconEstimator
 from alignment.pair_counts import PairCounts
+from alignment.pieces import cut_long_pairs
 from alignment.symmetrize import DEFAULT_HEURISTIC, require_heuristic, symmetrize
-from matrex_core.arrays import Ids, Offsets, gather_ranges, row_of_each
+from matrex_core.arrays import Ids, Offsets, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
 from matrex_core.errors import require_range
@@ -39,9 +40,8 @@ class NativeAligner:
         require_corpus(corpus, "corpus")
         usable = TrainingRows.of(corpus).usable
         source, target = corpus.source.map_words(str.casefold), corpus.target.map_words(str.casefold)
-        pairs, line_of_pair = _cut_long_pairs(
-            Pairs(source.tokens, target.tokens, source.offsets, target.offsets)
-        )
+        sources, targets, line_of_pair = cut_long_pairs(source.offsets, target.offsets, _LONGEST_PIECE)
+        pairs = Pairs(source.tokens, target.tokens, sources, targets)
         training_rows = np.flatnonzero(usable[line_of_pair])
         estimator = LexiconEstimator(source, target)
         stages = [BLIND, *[MODEL_1] * (self.model1_iterations - 1), *[HMM] * self.hmm_iterations]
@@ -60,21 +60,9 @@ class NativeAligner:
             model = Model(HMM, estimator.estimate(stems, words), jump_counts)
             for _ in expect(model, pairs, np.arange(len(line_of_pair)), best):
                 pass
-        targets, sources, offsets = _positions(best.of_target, target.offsets, source.offsets)
+        linked, partners, offsets = _positions(best.of_target, target.offsets, source.offsets)
         reverse = Links.from_unsorted(*_positions(best.of_source, source.offsets, target.offsets))
-        return Links(sources, targets, offsets), reverse
-
-
-def _cut_long_pairs(pairs: Pairs) -> tuple[Pairs, Ids]:
-    """The pieces, and the line of each."""
-    pieces = np.maximum(np.diff(pairs.source_offsets), np.diff(pairs.target_offsets)) // _LONGEST_PIECE + 1
-    rank, bounds = gather_ranges(np.zeros_like(pieces), pieces)
-    line = row_of_each(bounds)
-    source, target = (
-        np.append(offsets[line] + np.diff(offsets)[line] * rank // pieces[line], offsets[-1])
-        for offsets in (pairs.source_offsets, pairs.target_offsets)
-    )
-    return Pairs(pairs.source, pairs.target, source, target), line
+        return Links(partners, linked, offsets), reverse
 
 
 def _positions(best: Ids, own_offsets: Offsets, other_offsets: Offsets) -> tuple[Ids, Ids, Offsets]:

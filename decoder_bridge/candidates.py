@@ -59,7 +59,7 @@ class Candidates:
         ]
         return cls(entry_offsets, phrases, features.phrase_values(phrases), np.stack(estimates))
 
-    def rank(self, weights: Doubles, limit: int) -> Ranking:
+    def rank(self, weights: Doubles, limit: int, unknown_weight: float = 1.0) -> Ranking:
         sizes = np.diff(self.entry_offsets)
         offsets = offsets_of(np.minimum(sizes, limit))
         ranking = Ranking(
@@ -67,7 +67,8 @@ class Candidates:
         )
         heap = np.empty(sizes.max(initial=0), ENTRY)
         lm_scores = (weights[-len(self.lm_estimates) :, None] * self.lm_estimates).sum(axis=0)
-        _rank(self.entry_offsets, self.phrases.pairs, self.values, lm_scores, weights, heap, ranking)
+        penalties = (self.phrases.pairs == COPY) * (unknown_weight * COPY_PENALTY)
+        _rank(self.entry_offsets, penalties, self.values, lm_scores, weights, heap, ranking)
         return ranking
 
 
@@ -112,12 +113,18 @@ def pairs_of(nodes: Array, table: PhraseTable, shortlist: Shortlist | None) -> t
 
 @kernel
 def _rank(
-    entries: Offsets, pairs: Offsets, values: Floats, lm: Doubles, weights: Doubles, heap: Array, out: Ranking
+    entries: Offsets,
+    penalties: Doubles,
+    values: Floats,
+    lm: Doubles,
+    weights: Doubles,
+    heap: Array,
+    out: Ranking,
 ) -> None:
     for entry in range(len(entries) - 1):
         size = int64(0)
         for row in range(entries[entry], entries[entry + 1]):
-            estimate = lm[row] + COPY_PENALTY * (pairs[row] == COPY)
+            estimate = lm[row] + penalties[row]
             for feature in range(values.shape[1]):
                 estimate += weights[FIRST_PHRASE_FEATURE + feature] * values[row, feature]
             put(heap, size, estimate, row)

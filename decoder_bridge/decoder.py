@@ -1,17 +1,19 @@
 """The native phrase-based decoder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from decoder_bridge import features
 from decoder_bridge.candidates import Shortlist
+from decoder_bridge.decoder_input import DecoderInput
 from decoder_bridge.derivations import Derivations, Job, best_derivations
-from decoder_bridge.nbest import FeatureLayout, NBestList
-from decoder_bridge.options import DecoderInput, Lookup
+from decoder_bridge.forced import force
+from decoder_bridge.nbest import FeatureLayout, NBestList, by_feature
+from decoder_bridge.options import Lookup
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
@@ -23,6 +25,7 @@ from matrex_core.parallel import parallel_map, shards
 from matrex_core.storage import Bundle
 from phrase_tables.table import PhraseTable
 
+MOST_POPS, MOST_OPTIONS = 100_000, 1_000_000
 _SHARD_TOKENS = 400
 _MOST_HYPOTHESES = 50_000_000  # For one line: about 4 GB.
 
@@ -34,9 +37,9 @@ class SearchSettings:
     table_limit: int = 20  # Options for each source phrase.
 
     def __post_init__(self) -> None:
-        require_range("the pop limit", self.pop_limit, 1, 100_000)
+        require_range("the pop limit", self.pop_limit, 1, MOST_POPS)
         require_range("the distortion limit", self.distortion_limit, 0, MAX_DISTORTION_LIMIT)
-        require_range("the table limit", self.table_limit, 1, 1_000_000)
+        require_range("the table limit", self.table_limit, 1, MOST_OPTIONS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,7 @@ class Decoder:
         if taken := self.more_lms.keys() & features.layout():
             raise InputError(f"{min(taken)} is the name of another feature")
         if not self.weights:
-            object.__setattr__(self, "weights", features.default_weights(self.lms))
+            object.__setattr__(self, "weights", features.default_weights(self.lms, self.table.score_count))
         features.weight_vector(self.weights, self.layout)
 
     @property
@@ -63,11 +66,29 @@ class Decoder:
 
     @property
     def layout(self) -> FeatureLayout:
-        return features.layout(self.lms)
+        return features.layout(self.lms, self.table.score_count)
 
     @property
     def weight_vector(self) -> Doubles:
         return features.weight_vector(self.weights, self.layout)
+
+    @property
+    def unknown_weight(self) -> float:
+        return float(self.weights.get(features.UNKNOWN_NAME, [1])[0])
+
+    def parts(self) -> dict[str, Any]:
+        """The arguments that give another kind of decoder the same model."""
+        return {each.name: getattr(self, each.name) for each in fields(Decoder)}
+
+    def with_weights(self, vector: Doubles) -> Self:
+        """Features that the present weights leave out stay switched off."""
+        named = by_feature(vector, self.layout)
+        return replace(self, weights={name: named.get(name, values) for name, values in self.weights.items()})
+
+    def table_for(self, source: Side | DecoderInput) -> PhraseTable:
+        """The part of the table that can translate `source`."""
+        pairs = self._look_up(source, None).candidates.phrases.pairs
+        return self.table.subset(np.unique(pairs[pairs >= 0]))
 
     @cached_property
     def _shortlist(self) -> Shortlist:
@@ -75,7 +96,7 @@ class Decoder:
             self.table, list(self.lms.values()), self.weight_vector, self.search.table_limit
         )
 
-    def with_search(self, **changes: int) -> "Decoder":
+    def with_search(self, **changes: int) -> Self:
         """A decoder with other SearchSettings, which shares this one's tables."""
         for name in changes:
             require_choice("setting of phrase-based search", name, vars(self.search))
@@ -93,9 +114,21 @@ class Decoder:
     def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
         """A function from a weight vector to n-best lists. The table is consulted only once."""
         lookup = self._look_up(source, None)
-        return lambda weights: self._search(lookup, weights, n, with_links=False)
+        unused = ~np.repeat([name in self.weights for name in self.layout], list(self.layout.values()))
+
+        def decode(weights: Doubles) -> NBestList:
+            nbest = self._search(lookup, np.where(unused, 0, weights), n, with_links=False)
+            nbest.features[:, unused] = 0
+            return nbest
+
+        return decode
 
     def _look_up(self, source: Side | DecoderInput, shortlist: Shortlist | None) -> Lookup:
+        given = self._checked(source)
+        lookup = Lookup.of(given, self.table, list(self.lms.values()), shortlist)
+        return force(lookup, given.forced) if given.forced else lookup
+
+    def _checked(self, source: Side | DecoderInput) -> DecoderInput:
         if not isinstance(source, Side | DecoderInput):
             raise InputError("the decoder takes a Side of tokens; make one with Side.from_lines")
         given = DecoderInput(source) if isinstance(source, Side) else source
@@ -106,14 +139,17 @@ class Decoder:
                 f"at pop limit {self.search.pop_limit}; "
                 "split it, or lower --pop-limit"
             )
-        return Lookup.of(given, self.table, list(self.lms.values()), shortlist)
+        return given
 
     def _search(self, lookup: Lookup, weights: Doubles, n: int, *, with_links: bool) -> NBestList:
-        options, offsets = lookup.options(weights, self.search.table_limit), lookup.source.offsets
+        options, offsets = (
+            lookup.options(weights, self.search.table_limit, self.unknown_weight),
+            lookup.source.offsets,
+        )
 
         def translate(lines: range) -> Derivations:
             limits = int(n), int(self.search.pop_limit), int(self.search.distortion_limit)
-            job = Job(offsets[lines.start : lines.stop + 1], lookup.walls, options.values, *limits)
+            job = Job(offsets[lines.start : lines.stop + 1], lookup.bounds, options.values, *limits)
             return best_derivations(options.context, job)
 
         parts = parallel_map(translate, shards(offsets, _SHARD_TOKENS) or [range(0)])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
+from decoder_bridge.decoder_input import SENTENCE_END
 from decoder_bridge.features import FIRST_PHRASE_FEATURE, Context, begin, conclude, extend, transition
 from decoder_bridge.k_best import EXHAUSTED, OUT_OF_ROOM, Forest, new_forest, next_derivation, plant
 from decoder_bridge.search import HYPOTHESIS, Workspace, new_workspace, search_line
@@ -14,7 +15,7 @@ from matrex_core.jit import inline, kernel
 
 class Job(NamedTuple):
     offsets: Offsets  # Of the lines to translate.
-    walls: Ids
+    bounds: Ids
     phrase_values: Floats
     n: int
     pop_limit: int
@@ -68,7 +69,7 @@ def _trace(arena: Array, forest: Forest, derivation: int, steps: Ids) -> int:
 
 
 @inline
-def _replay(context: Context, job: Job, walls: Ids, steps: Ids, scratch: Array, tally: Floats) -> None:
+def _replay(context: Context, job: Job, bounds: Ids, steps: Ids, scratch: Array, tally: Floats) -> None:
     """Search keeps only totals. Scoring a derivation once more, with a tally, tells its features apart."""
     state, covered = scratch[0], int64(0)
     begin(context, state, covered)
@@ -79,7 +80,7 @@ def _replay(context: Context, job: Job, walls: Ids, steps: Ids, scratch: Array, 
         transition(context, state, option, start, end, tally)
         extend(context, state, state, option, start, end, tally)
         covered += end - start
-        if covered == walls[start]:
+        if covered == bounds[start, SENTENCE_END]:
             conclude(context, state, tally)
             begin(context, state, covered)
 
@@ -92,16 +93,16 @@ def _translate_lines(
     row = step = 0
     for line in range(len(out.counts)):
         first, end = job.offsets[line], job.offsets[line + 1]
-        walls = job.walls[first:end]
+        bounds = job.bounds[first:end]
         hypotheses, goal = search_line(
-            context, context.matches[first:end], walls, job.distortion_limit, space
+            context, context.matches[first:end], bounds, job.distortion_limit, space
         )
         plant(context, space.arena, hypotheses, forest)
         derivation = goal
         while derivation != EXHAUSTED:
             out.scores[row] = forest.derivations[derivation].score
             out.step_counts[row] = count = _trace(space.arena, forest, derivation, out.steps[step:])
-            _replay(context, job, walls, out.steps[step : step + count], scratch, out.features[row])
+            _replay(context, job, bounds, out.steps[step : step + count], scratch, out.features[row])
             row, step = row + 1, step + count
             out.counts[line] += 1
             if out.counts[line] == job.n:

@@ -14,27 +14,33 @@ from numba import int64, uint64
 from decoder_bridge.nbest import FeatureLayout
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
 from matrex_core.errors import InputError
-from matrex_core.hashing import mix, pair_key
+from matrex_core.hashing import mix
 from matrex_core.jit import inline
 from matrex_core.lm.automaton import Automaton, advance, end_log_prob, start_state
 from phrase_tables.reordering import DISCONTINUOUS, MONOTONE, ORIENTATIONS, SWAP
-from phrase_tables.table import PhraseTable
+from phrase_tables.table import SCORES, PhraseTable
 
 COPY = -1  # In place of a pair: the source word is copied.
+FORCED = -2  # In place of a pair: the input gives the translation.
 COPY_PENALTY = -100.0  # Moses' unknown word penalty, which is in the total but neither listed nor tuned.
+TABLE_NAME, REORDERING_NAME, UNKNOWN_NAME = "TranslationModel0", "LexicalReordering0", "UnknownWordPenalty0"
 
 
 class Phrases(NamedTuple):
     """What phrase features are computed from: a row for each candidate."""
 
     table: PhraseTable
-    pairs: Offsets  # Rows of the table, or COPY.
+    pairs: Offsets  # Rows of the table, COPY or FORCED.
     target_lengths: Offsets
 
     def column(self, values: Array, rows: Array | None = None) -> Array:
-        """Each candidate's row of a table column, through `rows` if given. Copies have zeros."""
-        found = values.take(self.pairs if rows is None else rows.take(self.pairs), axis=0)
-        found[self.pairs == COPY] = 0
+        """Each candidate's row of a table column, through `rows` if given. Others have zeros."""
+        if not len(self.table):
+            return np.zeros((len(self.pairs), *values.shape[1:]), values.dtype)
+        found = values.take(
+            self.pairs if rows is None else rows.take(self.pairs, mode="clip"), 0, mode="clip"
+        )
+        found[np.flatnonzero(self.pairs < 0)] = 0
         return found
 
 
@@ -45,13 +51,11 @@ class PhraseFeature(NamedTuple):
 
 
 PHRASE_FEATURES = (
+    PhraseFeature(TABLE_NAME, (0.2,) * SCORES, lambda phrases: phrases.column(phrases.table.pairs.scores)),
     PhraseFeature("WordPenalty0", (-1.0,), lambda phrases: -phrases.target_lengths),
     PhraseFeature("PhrasePenalty0", (0.2,), lambda phrases: np.ones(len(phrases.pairs))),
-    PhraseFeature(
-        "TranslationModel0", (0.2,) * 4, lambda phrases: phrases.column(phrases.table.pairs.scores)
-    ),
 )
-CONTEXT_FEATURES = {"LexicalReordering0": (0.3,) * 6, "Distortion0": (0.3,)}
+CONTEXT_FEATURES = {REORDERING_NAME: (0.3,) * 6, "Distortion0": (0.3,)}
 REORDERING, DISTORTION, FIRST_PHRASE_FEATURE = np.cumsum([0, *map(len, CONTEXT_FEATURES.values())]).tolist()
 # A decoder's language models are one feature each, after all the others.
 MOST_LMS = 4
@@ -59,7 +63,7 @@ MAIN_LM = "LM0"
 _LM_WEIGHTS = 0.5, 0.2  # Of the main one, and of each other.
 
 # What options and hypotheses hold for the context features.
-OPTION_FIELDS = [("reordering", np.float32, (2 * ORIENTATIONS,)), ("reordering_row", np.int32)]
+OPTION_FIELDS = [("reordering", np.float32, (2 * ORIENTATIONS,))]
 STATE_FIELDS = [
     ("lm", np.int32, (MOST_LMS,)),
     ("last_option", np.int32),
@@ -72,25 +76,27 @@ NO_OPTION = 0  # A blank first row of the options.
 WORD = np.dtype([("id", np.int32), ("free_state", np.int32), ("rest", np.float32)])
 
 
-def default_weights(lms: Iterable[str] = (MAIN_LM,)) -> dict[str, Sequence[float]]:
+def default_weights(lms: Iterable[str] = (MAIN_LM,), scores: int = SCORES) -> dict[str, Sequence[float]]:
     return {
         **CONTEXT_FEATURES,
         **{feature.name: feature.default_weights for feature in PHRASE_FEATURES},
+        TABLE_NAME: PHRASE_FEATURES[0].default_weights[:1] * scores,
         **{name: (_LM_WEIGHTS[name != MAIN_LM],) for name in lms},
     }
 
 
-def layout(lms: Iterable[str] = (MAIN_LM,)) -> FeatureLayout:
-    return {name: len(weights) for name, weights in default_weights(lms).items()}
+def layout(lms: Iterable[str] = (MAIN_LM,), scores: int = SCORES) -> FeatureLayout:
+    return {name: len(weights) for name, weights in default_weights(lms, scores).items()}
 
 
 def weight_vector(weights: Mapping[str, Sequence[float]], sizes: FeatureLayout) -> Doubles:
     """Weights by name as one vector. A feature that is not named is switched off."""
     for name, values in weights.items():
-        if name not in sizes:
+        size = sizes.get(name, 1)
+        if name not in sizes and name != UNKNOWN_NAME:
             raise InputError(f"there is no feature {name!r}; the features are {', '.join(sizes)}")
-        if np.shape(values) != (sizes[name],) or not np.isfinite(values).all():
-            raise InputError(f"{name} takes a list of {sizes[name]} finite weights, not {values!r}")
+        if np.shape(values) != (size,) or not np.isfinite(values).all():
+            raise InputError(f"{name} takes a list of {size} finite weights, not {values!r}")
     return np.array([value for name, size in sizes.items() for value in weights.get(name, [0] * size)], float)
 
 
@@ -98,11 +104,15 @@ def phrase_values(phrases: Phrases) -> Floats:
     return np.column_stack([feature.values(phrases).astype(np.float32) for feature in PHRASE_FEATURES])
 
 
+def table_columns(values: Floats, table: PhraseTable) -> Floats:
+    """A view of the table's own scores among `phrase_values`."""
+    return values[:, : table.score_count]
+
+
 def describe_options(options: Array, phrases: Phrases) -> None:
     """Fill OPTION_FIELDS."""
     rows = phrases.table.pairs.reordering_row
     options["reordering"] = phrases.column(phrases.table.reordering, rows)
-    options["reordering_row"] = np.where(phrases.pairs == COPY, COPY, rows.take(phrases.pairs))
 
 
 class Context(NamedTuple):
@@ -188,7 +198,10 @@ def conclude(context: Context, state: Any, tally: Floats | None) -> float:
 def state_key(context: Context, state: Any, gap: int) -> int:
     """Hypotheses with equal coverage, last position and key score alike from here on, so they recombine."""
     swappable = state.last_start if gap < state.last_start else -1
-    key = pair_key(swappable + 1, context.options[uint64(state.last_option)].reordering_row + 1)
+    onward = context.options[uint64(state.last_option)].reordering
+    key = int64(swappable)
+    for way in range(ORIENTATIONS, 2 * ORIENTATIONS):
+        key = key * 1_000_003 + np.float32(onward[way]).view(np.int32)
     for lm in range(len(context.lms)):
         key = mix(key, state.lm[lm])
     return key

@@ -10,10 +10,15 @@ from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offset
 from matrex_core.corpus.escaping import escaper
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
+from matrex_core.errors import require_range
+from matrex_core.parallel import shards
 
 # Each feature's name and number of columns, in column order.
 FeatureLayout = Mapping[str, int]
 
+MAX_NBEST = 10_000
+_BATCH_TOKENS = 60_000
+_BATCH_HYPOTHESIS_TOKENS = 3_000_000
 _escape = escaper(r"\|(?=\|\|)|(?<=\|\|)\||(?<=\|)\|(?=\|)")
 
 
@@ -101,6 +106,18 @@ class NBestList:
         """With these scores, and in their order. Ties keep their present one."""
         return replace(self, scores=scores).take(np.lexsort((-scores, self.sentence_of_each)), self.offsets)
 
+    def with_layout(self, layout: FeatureLayout) -> "NBestList":
+        """With these features, in this order. Those that it lacks are zero."""
+        columns = dict(
+            zip(
+                self.layout,
+                np.hsplit(self.features, np.cumsum([*self.layout.values()], dtype=int)),
+                strict=False,
+            )
+        )
+        chosen = [columns.get(name, np.zeros((len(self.scores), size))) for name, size in layout.items()]
+        return replace(self, features=np.hstack(chosen, dtype=np.float32), layout=layout)
+
     def distinct(self) -> "NBestList":
         """Without hypotheses whose text a better one of the same sentence has too."""
         if len(self.scores) == len(self):
@@ -133,6 +150,13 @@ class NBestList:
             by_feature(self.features[row], self.layout),
             [] if self.links is None else self.links[row],
         )
+
+
+def batches(source: Side, n: int) -> list[range]:
+    """Runs of lines whose n-best lists are small enough to hold. There is always at least one."""
+    require_range("the n-best size", n, 1, MAX_NBEST)
+    cost = source.offsets + np.arange(len(source) + 1)
+    return shards(cost, min(_BATCH_TOKENS, _BATCH_HYPOTHESIS_TOKENS // n)) or [range(0)]
 
 
 def by_feature(values: Array, layout: FeatureLayout) -> dict[str, list[float]]:

@@ -1,6 +1,6 @@
 """Look a batch of sentences up in the table, and lay out the options that search reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,6 +9,7 @@ from numba import int64
 
 from decoder_bridge import features
 from decoder_bridge.candidates import Candidates, Shortlist, pairs_of
+from decoder_bridge.decoder_input import SENTENCE_END, DecoderInput, VerbatimKey
 from decoder_bridge.features import COPY, OPTION_FIELDS, WORD, Context, Phrases
 from matrex_core.arrays import (
     Array,
@@ -42,27 +43,6 @@ OPTION = np.dtype(
     align=True,
 )
 
-# For a token that must come through unharmed, a key that its translation must share; else None.
-VerbatimKey = Callable[[str], str | None]
-
-
-@dataclass(frozen=True)
-class DecoderInput:
-    tokens: Side
-    # For each token, whether it opens a further sentence of its line. No phrase or jump crosses into one.
-    sentence_starts: Flags | None = None
-    verbatim_key: VerbatimKey | None = None
-
-    def walls(self) -> Ids:
-        """For each token, where its sentence ends, counted within its line."""
-        offsets = self.tokens.offsets
-        bounds = (
-            offsets
-            if self.sentence_starts is None
-            else np.union1d(offsets, np.flatnonzero(self.sentence_starts))
-        )
-        return (np.repeat(bounds[1:], np.diff(bounds)) - offsets[row_of_each(offsets)]).astype(np.int32)
-
 
 class Options(NamedTuple):
     """The candidates that some weights rank best. Option 0 is blank."""
@@ -77,7 +57,7 @@ class Lookup:
     """All that does not depend on the weights, so tuning computes it once."""
 
     source: Side
-    walls: Ids
+    bounds: Ids
     matches: Ids
     candidates: Candidates
     lms: Sequence[LanguageModel]
@@ -94,8 +74,8 @@ class Lookup:
         lms: Sequence[LanguageModel],
         shortlist: Shortlist | None,
     ) -> Self:
-        source, walls = given.tokens, given.walls()
-        matches = _match(source, walls, table)
+        source, bounds = given.tokens, given.bounds()
+        matches = _match(source, bounds[:, SENTENCE_END], table)
         found = np.flatnonzero(matches != NO_NODE)
         nodes, examples, entries = np.unique(matches.flat[found], return_index=True, return_inverse=True)
         matches.flat[found] = entries
@@ -119,10 +99,10 @@ class Lookup:
         phrases = Phrases(table, np.append(pairs, np.full(len(copied), COPY)), np.diff(target_offsets))
         lm_ids = np.stack([lm.word_ids(words) for lm in lms])
         candidates = Candidates.score(offsets, phrases, lms, lm_ids.take(targets, axis=1))
-        return cls(source, walls, matches, candidates, lms, words, lm_ids, targets, target_offsets)
+        return cls(source, bounds, matches, candidates, lms, words, lm_ids, targets, target_offsets)
 
-    def options(self, weights: Doubles, limit: int) -> Options:
-        ranking, phrases = self.candidates.rank(weights, limit), self.candidates.phrases
+    def options(self, weights: Doubles, limit: int, unknown_weight: float) -> Options:
+        ranking, phrases = self.candidates.rank(weights, limit, unknown_weight), self.candidates.phrases
         indices, offsets = gather_rows(self.target_offsets, ranking.rows)
         spellings, words = self.targets[indices], np.empty((len(indices), len(self.lms)), WORD)
         for lm, ids, column in zip(self.lms, self.lm_ids.take(spellings, axis=1), words.T, strict=True):
@@ -141,19 +121,19 @@ class Lookup:
         return Options(context, values, np.append(COPY, pairs))
 
     def links(self, pairs: Offsets) -> Links:
-        """The links inside each pair; a copied word links to its copy."""
-        from_table = pairs != COPY
+        """The links inside each pair; a copy or a forced translation links its first words."""
+        from_table = pairs >= 0
         known = Links.concatenate(
             [self.candidates.phrases.table.links(pairs[from_table]), Links.from_pairs([[(0, 0)]])]
         )
         return known.select(np.where(from_table, from_table.cumsum() - 1, len(known) - 1))
 
 
-def _match(source: Side, walls: Ids, table: PhraseTable) -> Ids:
+def _match(source: Side, sentence_ends: Ids, table: PhraseTable) -> Ids:
     """[token, length - 1]: the table's node for that source phrase, if it has translations."""
     matches = np.full((len(source.tokens), table.longest_source), NO_NODE, np.int32)
     tokens = table.source_vocabulary.ids(source.vocabulary.words)[source.tokens]
-    ends = walls + source.offsets[row_of_each(source.offsets)]
+    ends = sentence_ends + source.offsets[row_of_each(source.offsets)]
     _walk_trie(table.sources, table.first_pair, tokens, ends, matches)
     return matches
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
+from decoder_bridge.decoder_input import SENTENCE_END, WALL
 from decoder_bridge.features import (
     STATE_FIELDS,
     Context,
@@ -93,12 +94,13 @@ def _priority(context: Context, space: Workspace, member: int, option: int, span
 
 @inline
 def _open_cubes(
-    context: Context, matches: Ids, wall: int, limit: int, space: Workspace, stack: int, index: int
+    context: Context, matches: Ids, bounds: Ids, limit: int, space: Workspace, stack: int, index: int
 ) -> None:
     """Put the corner of every cube that grows from a group on the stack to which it leads."""
     group, length, rings = space.groups[index], len(matches), len(space.cell_counts)
     gap, member, ring = int64(group.gap), int64(group.first_member), stack % rings
-    window_end = min(gap + max(limit, 1), wall)
+    sentence_end = int64(bounds[gap, SENTENCE_END])
+    window_end = min(gap + max(limit, 1), int64(bounds[gap, WALL]))
     hole = gap
     while hole < window_end:
         hole_end, covered = hole + 1, group.mask >> (hole + 1 - gap)
@@ -110,7 +112,8 @@ def _open_cubes(
             before = elsewhere + hole_cost(space.future, length, hole, start)
             # A phrase that skips the gap must leave it within reach.
             for end in range(
-                start + 1, min(start + matches.shape[1], hole_end, wall if start == gap else window_end) + 1
+                start + 1,
+                min(start + matches.shape[1], hole_end, sentence_end if start == gap else window_end) + 1,
             ):
                 entry = matches[uint64(start), uint64(end - start - 1)]
                 if entry != NO_ENTRY:
@@ -172,7 +175,7 @@ def _sort_members(space: Workspace, winners: int, first_group: int, end_group: i
 
 
 @inline
-def _fill_stack(context: Context, walls: Ids, space: Workspace, ring: int, used: int) -> tuple[int, int]:
+def _fill_stack(context: Context, bounds: Ids, space: Workspace, ring: int, used: int) -> tuple[int, int]:
     """Pop the best cells into the arena from `used` on. Return its new size and the end of the groups."""
     heap, size, pop_limit = space.heaps[ring], space.cell_counts[ring], len(space.winners)
     heapify(heap, size)
@@ -194,7 +197,7 @@ def _fill_stack(context: Context, walls: Ids, space: Workspace, ring: int, used:
         new.score += extend(context, before, new, option, start, end, None)
         gap, mask = _cover(int64(parent.gap), parent.mask, start, end)
         last_end = end
-        if gap == walls[parent.gap]:
+        if gap == bounds[parent.gap, SENTENCE_END]:
             new.score += conclude(context, new, None)
             begin(context, new, gap)
             last_end = gap
@@ -227,7 +230,7 @@ def _fill_stack(context: Context, walls: Ids, space: Workspace, ring: int, used:
 
 
 @inline
-def search_line(context: Context, matches: Ids, walls: Ids, limit: int, space: Workspace) -> tuple[int, int]:
+def search_line(context: Context, matches: Ids, bounds: Ids, limit: int, space: Workspace) -> tuple[int, int]:
     """Fill the arena. Return its size and the best complete hypothesis, whose rivals are all the others."""
     fill_future_table(context, matches, space.future)
     root, group = space.arena[0], space.groups[0]
@@ -238,8 +241,8 @@ def search_line(context: Context, matches: Ids, walls: Ids, limit: int, space: W
     used, first_group, end_group = int64(1), int64(0), int64(1)
     for stack in range(len(matches)):
         for index in range(first_group, end_group):
-            _open_cubes(context, matches, int64(walls[space.groups[index].gap]), limit, space, stack, index)
+            _open_cubes(context, matches, bounds, limit, space, stack, index)
         ring = (stack + 1) % len(space.cell_counts)
         first_group = ring * len(space.winners)
-        used, end_group = _fill_stack(context, walls, space, ring, used)
+        used, end_group = _fill_stack(context, bounds, space, ring, used)
     return used, int64(space.members[first_group])

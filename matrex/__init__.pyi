@@ -1,8 +1,12 @@
+from alignment.a3 import read_directions as read_directions
 from alignment.aligner import Aligner as Aligner
+from alignment.giza import GizaAligner as GizaAligner
 from alignment.native import NativeAligner as NativeAligner
 from alignment.symmetrize import symmetrize as symmetrize
 from decoder_bridge.decoder import Decoder as Decoder
 from decoder_bridge.decoder import SearchSettings as SearchSettings
+from decoder_bridge.moses.decoder import MosesDecoder as MosesDecoder
+from decoder_bridge.moses.markup import parse_markup as parse_markup
 from decoder_bridge.nbest import Hypothesis as Hypothesis
 from decoder_bridge.nbest import NBestList as NBestList
 from decoder_bridge.nbest_reader import read_nbest as read_nbest
@@ -15,6 +19,9 @@ from matrex.neural.translator import NeuralTranslator as NeuralTranslator
 from matrex.systems.back_translation import back_translate as back_translate
 from matrex.systems.loading import load as load
 from matrex.systems.loading import register_model as register_model
+from matrex.systems.moses import export_moses as export_moses
+from matrex.systems.moses import import_moses as import_moses
+from matrex.systems.moses import tune_moses as tune_moses
 from matrex.systems.phrase_based import PhraseBasedTranslator as PhraseBasedTranslator
 from matrex.systems.reranking.lm_rescorer import LmRescorer as LmRescorer
 from matrex.systems.reranking.loading import load_reranker as load_reranker
@@ -40,6 +47,7 @@ from matrex_core.corpus.side import Side as Side
 from matrex_core.errors import InputError as InputError
 from matrex_core.errors import MatrexError as MatrexError
 from matrex_core.errors import ModelError as ModelError
+from matrex_core.errors import ProgramError as ProgramError
 from matrex_core.lm.arpa_reader import read_arpa as read_arpa
 from matrex_core.lm.arpa_writer import write_arpa as write_arpa
 from matrex_core.lm.kenlm_model import KenLanguageModel as KenLanguageModel
@@ -63,6 +71,9 @@ from matrex_core.text.subwords import SubwordTokenizer as SubwordTokenizer
 from matrex_core.text.tokenizer import Tokenizer as Tokenizer
 from matrex_core.text.tokenizer import register_tokenizer as register_tokenizer
 from phrase_tables.extraction import LinkPhrases as LinkPhrases
+from phrase_tables.lexical_writer import write_lexical_tables as write_lexical_tables
+from phrase_tables.moses_filter import filter_moses_table as filter_moses_table
+from phrase_tables.moses_reader import read_moses_tables as read_moses_tables
 from phrase_tables.moses_writer import write_moses_tables as write_moses_tables
 from phrase_tables.scoring import build_phrase_table as build_phrase_table
 from phrase_tables.spans import PhraseSource as PhraseSource

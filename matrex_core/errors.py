@@ -16,6 +16,10 @@ class ModelError(MatrexError):
     """A model folder cannot be read or written."""
 
 
+class ProgramError(MatrexError):
+    """An outside program is missing, or failed."""
+
+
 class MissingExtraError(MatrexError, ImportError):
     """An optional dependency is not installed."""
 

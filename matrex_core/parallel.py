@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -46,8 +46,9 @@ def shards(cumulative_cost: Array, shard_cost: int) -> list[range]:
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. Workers stay only a little ahead of the consumer, which bounds memory."""
-    items = list(items)
-    workers = min(thread_count(), len(items))
+    remaining = iter(items)
+    first = list(islice(remaining, thread_count()))
+    items, workers = chain(first, remaining), len(first)
     if workers <= 1:
         yield from map(function, items)
         return

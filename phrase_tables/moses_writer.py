@@ -1,6 +1,7 @@
 """Write a table as Moses' phrase-table.gz and reordering-table.gz."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,9 +36,9 @@ FILE_NAMES = ("phrase-table.gz", "reordering-table.gz")
 _SHARD_PAIRS = 20_000
 _DIGITS = 6
 _USUAL_LINE = 200
-_LONGEST_NUMBERS = 7 * NUMBER_WIDTH + len(" |||") * 6 + len(" 19-19") * MAX_PHRASE_LENGTH**2
 # Moses reads | as a factor's delimiter, and [X] as a non-terminal.
-_escape = escaper(r"\||^\[(?=.*\]$)")
+RESERVED = r"\||^\[(?=.*\]$)"
+table_spelling = escaper(RESERVED)
 
 
 class _Printable(NamedTuple):
@@ -52,16 +53,26 @@ class _Printable(NamedTuple):
     target_words: Spellings
 
 
-def write_moses_tables(table: PhraseTable, folder: FilePath) -> None:
+def write_moses_tables(
+    table: PhraseTable,
+    folder: FilePath,
+    source_spelling: Callable[[str], str] = table_spelling,
+    target_spelling: Callable[[str], str] = table_spelling,
+) -> None:
     """Lines are grouped by source phrase, as Moses' tools need, and the two files agree line by line."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    words = [spell(map(_escape, side.words)) for side in (table.source_vocabulary, table.target_vocabulary)]
+    words = [
+        spell(map(source_spelling, table.source_vocabulary.words)),
+        spell(map(target_spelling, table.target_vocabulary.words)),
+    ]
     parents = np.append(np.int32(ROOT), row_of_each(table.sources.first_child))
     arrays = table.first_pair, table.pairs, table.reordering, table.target_tokens, table.target_links
     printable = _Printable(table.sources, parents, *arrays, words[0], words[1])
-    longest_line = _LONGEST_NUMBERS + MAX_PHRASE_LENGTH * sum(
-        1 + np.diff(side.offsets).max() for side in words
-    )
+    longest_word = max(int(np.diff(side.offsets).max(initial=0)) for side in words)
+    most_links = int(np.diff(table.target_links.starts).max(initial=0))
+    most_words = MAX_PHRASE_LENGTH + int(table.pairs.target_length.max(initial=0))
+    longest_line = (table.score_count + 8) * NUMBER_WIDTH
+    longest_line += most_words * (1 + longest_word + len(" 19-254") * most_links)
 
     def format_shard(nodes: range) -> list[tuple[Bytes, Bytes]]:
         pair, end = table.first_pair[[nodes.start, nodes.stop]].tolist()

@@ -1,6 +1,6 @@
 """The phrase table: every pair, with its counts and unweighted features, in flat arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,6 +53,16 @@ class PhraseTable:
     def __repr__(self) -> str:
         return f"<PhraseTable of {len(self):,} pairs>"
 
+    @property
+    def score_count(self) -> int:
+        """SCORES, unless the table was imported."""
+        return self.pairs.scores.shape[1]
+
+    def subset(self, rows: Array) -> "PhraseTable":
+        """The pairs at `rows`, which must ascend."""
+        first_pair = np.searchsorted(rows, self.first_pair).astype(np.int32)
+        return replace(self, first_pair=first_pair, pairs=Pairs._make(column[rows] for column in self.pairs))
+
     def targets(self, pairs: Array) -> tuple[Ids, Offsets]:
         """The target word ids of some pairs, and the offsets that divide them."""
         lengths = self.pairs.target_length[pairs].astype(np.int64)
@@ -80,7 +90,7 @@ class PhraseTable:
                 return []
             node = first + found[0]
         pairs = np.arange(self.first_pair[node], self.first_pair[node + 1])
-        pairs = pairs[np.argsort(-self.pairs.scores[pairs, 2], kind="stable")]
+        pairs = pairs[np.argsort(-self.pairs.scores[pairs, min(2, self.score_count - 1)], kind="stable")]
         tokens, offsets = self.targets(pairs)
         return [
             Translation(

@@ -1,16 +1,16 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import matrex as mx
 from matrex.cli import options
-from matrex.cli.inputs import as_tokens
+from matrex.cli.inputs import aligner_named, as_tokens
 
 
 def align(
     source: options.Source,
     target: options.Target = None,
-    aligner: Annotated[str, Option(metavar="NAME", help="Which aligner: native.")] = "native",
+    aligner: options.Aligner = "native",
     heuristic: options.Heuristic = "grow-diag-final-and",
     raw: options.Raw = False,
     threads: options.Threads = None,
@@ -21,26 +21,27 @@ def align(
     output: options.Output = "-",
 ) -> None:
     """Link the words of parallel text. Writes i-j pairs, from 0, source first."""
-    from matrex_core.errors import require_choice
-
-    require_choice("aligner", aligner, ["native"])
+    chosen = aligner_named(aligner, heuristic)
     mx.check_output(output, [source, target])
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
     )
     with mx.use_threads(threads):
-        mx.NativeAligner(heuristic).align(as_tokens(corpus, raw)).write(output)
+        chosen.align(as_tokens(corpus, raw)).write(output)
 
 
 def symmetrize(
-    forward: Annotated[str, Argument(metavar="FORWARD", help="Links with at most one for each target word.")],
-    reverse: Annotated[str, Argument(metavar="REVERSE", help="The other direction, also source first.")],
+    forward: Annotated[
+        str,
+        Argument(metavar="FORWARD", help="Links with at most one for each target word, or TGT-SRC.A3.final."),
+    ],
+    reverse: Annotated[
+        str, Argument(metavar="REVERSE", help="The other direction, also source first, or SRC-TGT.A3.final.")
+    ],
     heuristic: options.Heuristic = "grow-diag-final-and",
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
     """Merge the links of two directions."""
     mx.check_output(output, [forward, reverse])
-    mx.symmetrize(
-        mx.read_links(forward, encoding=encoding), mx.read_links(reverse, encoding=encoding), heuristic
-    ).write(output)
+    mx.symmetrize(*mx.read_directions(forward, reverse, encoding=encoding), heuristic).write(output)

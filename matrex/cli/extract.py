@@ -21,17 +21,17 @@ def extract(
     target_lang: options.TargetLang = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Build phrase-table.gz and reordering-table.gz, in Moses' format."""
-    from phrase_tables.moses_writer import FILE_NAMES
+    """Build phrase-table.gz, reordering-table.gz, lex.f2e and lex.e2f, in Moses' format."""
+    from phrase_tables import lexical_writer, moses_writer
 
     if Path(output).is_dir():
-        for name in FILE_NAMES:
+        for name in (*moses_writer.FILE_NAMES, *lexical_writer.FILE_NAMES):
             mx.check_output(Path(output, name), [source, target, links])
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding
     )
     word_links, phrases = mx.read_links(links, encoding=encoding), [mx.LinkPhrases(max_phrase_length)]
     with mx.use_threads(threads):
-        mx.write_moses_tables(
-            mx.build_phrase_table(as_tokens(corpus, raw), word_links, phrases, smoothing), output
-        )
+        tokens = as_tokens(corpus, raw)
+        mx.write_moses_tables(mx.build_phrase_table(tokens, word_links, phrases, smoothing), output)
+        mx.write_lexical_tables(tokens, word_links, output)

@@ -1,6 +1,5 @@
 """The `matrex` command. Command files import the library only when they run, which keeps --help instant."""
 
-import logging
 import sys
 
 import typer
@@ -11,6 +10,7 @@ from matrex.cli import (
     demo,
     extract,
     lm,
+    moses,
     nmt,
     rerank,
     score,
@@ -20,7 +20,7 @@ from matrex.cli import (
     tune,
     verify,
 )
-from matrex_core.errors import MatrexError
+from matrex.cli.failures import guarded
 
 app = typer.Typer(
     help="MaTrEx: train a translator from parallel text, and translate with it.",
@@ -37,7 +37,7 @@ for commands in (
 ):
     for command in commands:
         app.command()(command)
-for name, group in {"lm": lm, "nmt": nmt, "rerank": rerank}.items():
+for name, group in {"lm": lm, "moses": moses, "nmt": nmt, "rerank": rerank}.items():
     app.add_typer(group.app, name=name)
 
 
@@ -47,30 +47,4 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit status."""
-    log = logging.getLogger("matrex")
-    log.setLevel(logging.INFO)
-    log.handlers = [_StandardError()]
-    try:
-        return app(arguments or ["--help"], prog_name="matrex", standalone_mode=False) or 0
-    except typer.TyperException as error:
-        return _fail(error.format_message())
-    except MatrexError as error:
-        return _fail(str(error))
-    except MemoryError:
-        return _fail("out of memory")
-    except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
-        )
-
-
-def _fail(message: str) -> int:
-    print("matrex: error:", " ".join(message.splitlines()), file=sys.stderr)
-    return 2
-
-
-class _StandardError(logging.Handler):
-    """Looks the stream up each time, because a progress bar replaces it while it shows."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+    return guarded(lambda: app(arguments or ["--help"], prog_name="matrex", standalone_mode=False))

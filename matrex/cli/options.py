@@ -33,6 +33,7 @@ Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokens alrea
 Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise it first.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, every available core.")]
+Aligner = Annotated[str, Option(metavar="NAME", help="native, or giza for mgiza or GIZA++.")]
 Heuristic = Annotated[
     str,
     Option(

@@ -4,7 +4,7 @@ from typer import Option
 
 import matrex as mx
 from matrex.cli import options
-from matrex.cli.inputs import read_dev
+from matrex.cli.inputs import aligner_named, read_dev
 
 
 def train(
@@ -23,6 +23,7 @@ def train(
     links: Annotated[
         str | None, Option(metavar="FILE", help="Ready-made word links, such as 0-0 2-1.")
     ] = None,
+    aligner: options.Aligner = "native",
     heuristic: options.Heuristic = "grow-diag-final-and",
     max_phrase_length: options.MaxPhraseLength = 7,
     smoothing: options.Smoothing = "kneser-ney",
@@ -34,6 +35,7 @@ def train(
             metavar="N", help="Word classes for a second language model, 0 for none. By default, up to 120."
         ),
     ] = None,
+    decoder: Annotated[str, Option(metavar="NAME", help="native, moses or moses2.")] = "native",
     distortion_limit: Annotated[int, Option(metavar="N", help="The longest jump in the source.")] = 6,
     tune: Annotated[bool, Option(help="Tune the weights, or keep the defaults.")] = True,
     optimizer: options.Optimizer = "mira",
@@ -56,7 +58,7 @@ def train(
             corpus,
             read_dev(dev_source, dev_refs, encoding),
             tokenized=tokenized,
-            aligner=mx.NativeAligner(heuristic),
+            aligner=aligner_named(aligner, heuristic),
             links=mx.read_links(links, encoding=encoding) if links else None,
             phrases=[mx.LinkPhrases(max_phrase_length)],
             smoothing=smoothing,
@@ -65,6 +67,7 @@ def train(
             lm_order=lm_order,
             lm=mx.read_arpa(lm) if lm else None,
             classes=classes,
+            decoder=decoder,
             search=mx.SearchSettings(distortion_limit=distortion_limit),
             tuning=mx.Tuning(optimizer, metric) if tune else None,
             seed=seed,

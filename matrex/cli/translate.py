@@ -18,6 +18,9 @@ def translate(
         int | None, Option(min=1, metavar="N", help="The width of phrase-based search: lower is faster.")
     ] = None,
     beam: Annotated[int | None, Option(min=1, metavar="N", help="The width of neural search.")] = None,
+    decoder: Annotated[
+        str | None, Option(metavar="NAME", help="Search a phrase-based model with native, moses or moses2.")
+    ] = None,
     threads: options.Threads = None,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
@@ -27,6 +30,10 @@ def translate(
 
     mx.check_output(output, [file, model])
     translator = mx.load(model)
+    if decoder:
+        if not isinstance(translator, mx.PhraseBasedTranslator):
+            raise mx.InputError(f"--decoder is for a phrase-based model, and {model} is not one")
+        translator = translator.with_decoder(decoder)
     if search := {name: value for name, value in (("pop_limit", pop_limit), ("beam", beam)) if value}:
         translator = with_search(translator, **search)
     source = mx.read_side(file, encoding=encoding)

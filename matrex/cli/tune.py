@@ -1,12 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.inputs import require_dev
 
 
 def tune(
-    model: options.Model,
+    model: Annotated[str, Argument(metavar="MODEL", help="A model folder, or a moses.ini.")],
     *,
-    output: options.OutputModel,
+    output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The folder or ini to write.")],
     dev_source: options.DevSource,
     dev_refs: options.DevRefs = None,
     optimizer: options.Optimizer = "mira",
@@ -18,11 +23,15 @@ def tune(
     """Tune a phrase-based model's weights on a dev set."""
     from matrex_core.progress import log
 
-    mx.check_destination(output, [model])
-    system, dev = mx.load(model), require_dev(dev_source, dev_refs, encoding)
-    if not isinstance(system, mx.PhraseBasedTranslator):
-        raise mx.InputError(f"only a phrase-based model can be tuned, and {model} is not one")
+    dev, tuning = require_dev(dev_source, dev_refs, encoding), mx.Tuning(optimizer, metric)
     with mx.use_threads(threads):
-        tuned = system.tune(dev, mx.Tuning(optimizer, metric), seed=seed)
-        tuned.save(output)
+        if Path(model).is_file():
+            mx.check_output(output, [dev_source, *(dev_refs or [])])
+            tuned = mx.tune_moses(model, dev, output, tuning, seed=seed)
+        else:
+            mx.check_destination(output, [model])
+            if not isinstance(system := mx.load(model), mx.PhraseBasedTranslator):
+                raise mx.InputError(f"only a phrase-based model can be tuned, and {model} is not one")
+            tuned = system.tune(dev, tuning, seed=seed)
+            tuned.save(output)
     log.info(f"Tuned: {tuned.facts['tuning']}.")

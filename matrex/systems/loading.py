@@ -18,6 +18,8 @@ def _imported_on_use(module: str, name: str) -> Loader:
 
 _loaders: dict[str, Loader] = {
     "phrase-based": _imported_on_use("matrex.systems.phrase_based", "PhraseBasedTranslator"),
+    "decoder": _imported_on_use("decoder_bridge.decoder", "Decoder"),
+    "moses-decoder": _imported_on_use("decoder_bridge.moses.decoder", "MosesDecoder"),
     "neural": _imported_on_use("matrex.neural.translator", "NeuralTranslator"),
     "reranked": _imported_on_use("matrex.systems.reranking.translator", "RerankedTranslator"),
     "reranker": _imported_on_use("matrex.systems.reranking.reranker", "Reranker"),

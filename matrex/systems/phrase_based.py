@@ -1,17 +1,32 @@
 """The phrase-based translator: text rules around a decoder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from decoder_bridge.decoder import Decoder
-from decoder_bridge.nbest import NBestList, by_feature
-from decoder_bridge.options import DecoderInput
+from decoder_bridge.decoder_input import DecoderInput
+from decoder_bridge.nbest import NBestList
+from matrex.systems.loading import from_bundle
 from matrex.systems.translator import Translator
 from matrex.systems.tuning import Tuning, usable_dev_pairs
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
+from matrex_core.errors import require_choice
 from matrex_core.storage import Bundle
 from matrex_core.text.model import PreparedSource, TextModel
+
+
+def decoder_kind(name: str) -> Callable[..., Decoder]:
+    """It fails at once if the decoder is an outside program that cannot be found."""
+    require_choice("decoder", name, ["native", "moses", "moses2"])
+    if name == "native":
+        return Decoder
+    from decoder_bridge.moses.decoder import MosesDecoder, find_moses
+
+    find_moses(name)
+    return partial(MosesDecoder, program=name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +50,10 @@ class PhraseBasedTranslator(Translator):
         """This translator with another `pop_limit`, `distortion_limit` or `table_limit`."""
         return replace(self, decoder=self.decoder.with_search(**changes))
 
+    def with_decoder(self, name: str) -> Self:
+        """This model, searched by `native`, `moses` or `moses2`."""
+        return replace(self, decoder=decoder_kind(name)(**self.decoder.parts()))
+
     def tune(self, dev: ParallelCorpus, tuning: Tuning = Tuning(), *, seed: int = 1) -> Self:
         """This translator with weights tuned on `dev`, starting from its present ones."""
         dev = usable_dev_pairs(dev)
@@ -43,7 +62,7 @@ class PhraseBasedTranslator(Translator):
         decode = searcher.for_tuning(self._decoder_input(self.text.prepare_source(dev.source)), tuning.nbest)
         objective = tuning.token_objective(dev, self.text)
         tuned = tuning.run(decode, self.decoder.weight_vector, objective, seed)
-        decoder = replace(self.decoder, weights=by_feature(tuned.weights, self.decoder.layout))
+        decoder = self.decoder.with_weights(tuned.weights)
         return replace(
             self, decoder=decoder, facts={**self.facts, "tuning": tuning.describe(tuned, objective)}
         )
@@ -65,6 +84,6 @@ class PhraseBasedTranslator(Translator):
     def from_bundle(cls, bundle: Bundle) -> Self:
         return cls(
             TextModel.from_bundle(bundle.parts["text"]),
-            Decoder.from_bundle(bundle.parts["decoder"]),
+            from_bundle(bundle.parts["decoder"]),
             bundle.settings["facts"],
         )

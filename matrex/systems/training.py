@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from alignment.aligner import Aligner
 from alignment.native import NativeAligner
-from decoder_bridge.decoder import Decoder, SearchSettings
+from decoder_bridge.decoder import SearchSettings
 from matrex.systems.holdout import hold_out
-from matrex.systems.phrase_based import PhraseBasedTranslator
+from matrex.systems.phrase_based import PhraseBasedTranslator, decoder_kind
 from matrex.systems.tuning import Tuning, usable_dev_pairs
 from matrex_core.arrays import Flags
 from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError, require_range
-from matrex_core.lm.automaton import MARKERS
+from matrex_core.lm.class_model import ClassLanguageModel
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
 from matrex_core.lm.model import LanguageModel
 from matrex_core.lm.word_classes import MOST_CLASSES, train_class_lm
@@ -48,6 +48,7 @@ def train(
     lm_order: int = 5,
     lm: LanguageModel | None = None,
     classes: int | None = None,
+    decoder: str = "native",
     search: SearchSettings = SearchSettings(),
     tuning: Tuning | None = Tuning(),
     seed: int = 1,
@@ -59,6 +60,7 @@ def train(
     aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps
     the default weights. `synthetic` pairs, such as `back_translate` gives, are never held out.
     `classes` sets the word classes of a second language model, and 0 leaves it out.
+    `decoder` is native, moses or moses2; with Moses, the default is no word classes.
     The same seed gives the same model at any number of threads.
     """
     started = time.monotonic()
@@ -67,6 +69,9 @@ def train(
     require_range("the number of word classes", classes or 0, 0, MOST_CLASSES)
     require_range("the seed", seed, 0)
     smoother(smoothing)
+    new_decoder = decoder_kind(decoder)
+    if classes is None and decoder != "native":
+        classes = 0
     if dev is not None:
         dev = usable_dev_pairs(dev)
     if lm is not None and monolingual is not None:
@@ -100,7 +105,7 @@ def train(
             words = lm or train_lm(lm_text, lm_order)
             cluster = len(lm_text.vocabulary) >= _FEWEST_WORDS_TO_CLUSTER if classes is None else classes > 0
             more = {_CLASS_LM: train_class_lm(lm_text, classes)} if cluster else {}
-            return PhraseBasedTranslator(text, Decoder(table, words, search=search, more_lms=more))
+            return PhraseBasedTranslator(text, new_decoder(table, words, search=search, more_lms=more))
 
         if tuning is None:
             system = build(rows.usable)
@@ -126,7 +131,7 @@ def train(
         "words": f"{len(tokens.source.vocabulary):,} source, {len(tokens.target.vocabulary):,} target",
         "phrase pairs": f"{len(system.decoder.table):,}",
         "language model": f"order {system.decoder.lm.order}, {sum(system.decoder.lm.counts):,} n-grams",
-        "word classes": class_lm.counts[0] - len(MARKERS) if class_lm else "none",
+        "word classes": class_lm.class_count if isinstance(class_lm, ClassLanguageModel) else "none",
         "tuning": system.facts.get("tuning", "none, default weights"),
     }
     lines = (f"  {name:<16}{value}" for name, value in facts.items())

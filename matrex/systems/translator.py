@@ -5,17 +5,13 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from decoder_bridge.nbest import NBestList
+from decoder_bridge.nbest import NBestList, batches
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.errors import InputError, ModelError, require_range
-from matrex_core.parallel import shards, use_threads
+from matrex_core.errors import InputError, ModelError
+from matrex_core.parallel import use_threads
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle, save_bundle
-
-MAX_NBEST = 10_000
-_BATCH_TOKENS = 60_000
-_BATCH_HYPOTHESIS_TOKENS = 3_000_000
 
 
 @runtime_checkable
@@ -41,11 +37,9 @@ class Translator(Protocol):
 
     def nbest_batches(self, sentences: Sentences, n: int) -> Iterator[NBestList]:
         """`nbest`, a batch of lines at a time, so that memory does not grow with the output."""
-        require_range("the n-best size", n, 1, MAX_NBEST)
         source = as_side(sentences)
-        cost = source.offsets + np.arange(len(source) + 1)
         with progress("Translating", len(source)) as advance:
-            for batch in shards(cost, min(_BATCH_TOKENS, _BATCH_HYPOTHESIS_TOKENS // n)) or [range(0)]:
+            for batch in batches(source, n):
                 yield self.hypotheses(source.select(np.arange(batch.start, batch.stop)), n)
                 advance(len(batch))
 

@@ -1,5 +1,6 @@
 """The one place where text is read from and written to files and standard streams."""
 
+import codecs
 import os
 import secrets
 import shutil
@@ -17,6 +18,7 @@ from matrex_core.errors import InputError
 FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_BLOCK_BYTES = 1 << 22
 
 
 def display_name(path: FilePath) -> str:
@@ -68,10 +70,14 @@ def check_output(output: FilePath, inputs: Iterable[FilePath | None] = ()) -> No
 
 def write_lines(lines: Iterable[str], path: FilePath = STANDARD_STREAM) -> None:
     """Write UTF-8 lines, compressed if the name says so. A file is replaced whole or not at all."""
-    remaining = iter(lines)
     with open_output(path) as file:
-        while batch := list(islice(remaining, 1000)):
-            file.write("\n".join([*batch, ""]).encode())
+        put_lines(lines, file)
+
+
+def put_lines(lines: Iterable[str], file: BinaryIO) -> None:
+    remaining = iter(lines)
+    while batch := list(islice(remaining, 1000)):
+        file.write("\n".join([*batch, ""]).encode())
 
 
 @contextmanager
@@ -100,11 +106,27 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: FilePath) -> bytes:
+    with _open_input(path) as file:
+        return file.read()
+
+
+def read_blocks(path: FilePath) -> Iterator[tuple[int, bytes]]:
+    """A large file as runs of whole lines, each with the number of its first line and a last newline."""
+    line = 1
+    with _open_input(path) as file:
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            block = block.removeprefix(codecs.BOM_UTF8) if line == 1 else block
+            yield line, block if block.endswith(b"\n") else block + b"\n"
+            line += block.count(b"\n")
+
+
+@contextmanager
+def _open_input(path: FilePath) -> Iterator[BinaryIO]:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a file name, not a {type(path).__name__}")
     try:
         with xopen(os.fspath(path), "rb", threads=0) as file:
-            return file.read()
+            yield file
     except OSError as error:
         raise InputError(f"cannot read {display_name(path)}: {error.strerror or error}") from error
     except Exception as error:  # Each decompressor has error classes of its own.

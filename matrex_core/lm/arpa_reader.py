@@ -7,26 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import int64
 
 from matrex_core.arrays import Array, Bytes, Ids, offsets_of
 from matrex_core.corpus.escaping import unescape
 from matrex_core.corpus.files import FilePath, display_name, line_error, read_bytes
 from matrex_core.corpus.printing import (
-    LETTER_E,
-    MINUS,
-    NEWLINE,
-    POINT,
-    SPACE,
-    TAB,
-    ZERO,
     Spellings,
-    power_of_ten,
     spell,
 )
+from matrex_core.corpus.scanning import next_field, parse_number, spelling_key
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.errors import InputError
-from matrex_core.hashing import FREE, find_slot, mix, new_table, pair_key
+from matrex_core.hashing import FREE, find_slot, new_table, pair_key
 from matrex_core.jit import inline, kernel
 from matrex_core.lm.arpa_writer import LN_10
 from matrex_core.lm.automaton import (
@@ -44,7 +37,6 @@ from matrex_core.parallel import parallel_map
 _FLOOR = -100.0  # In log10: what KenLM gives a missing <unk>.
 _SHARD_BYTES = 1 << 22
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
-_RETURN, _PLUS, _LETTER_I = b"\r+i"
 _MALFORMED, _UNLISTED_WORD, _UNLISTED_CONTEXT = range(1, 4)
 _CAUSES = {
     _MALFORMED: "expected a log probability, {order} words and perhaps a back-off weight",
@@ -168,63 +160,19 @@ def _read_block(file: _File, block: _Block, order: int, lm: Automaton, lexicon: 
     return ngrams
 
 
-@inline
-def _spelling_key(text: Bytes, start: int, end: int) -> int:
-    key = end - start
-    for at in range(start, end):
-        key = key * 1_000_003 + text[uint64(at)]
-    return mix(key, end - start)
-
-
 @kernel
 def _index_spellings(spellings: Spellings, lexicon: Array) -> None:
     for word in range(len(spellings.offsets) - 1):
-        key = _spelling_key(spellings.text, spellings.offsets[word], spellings.offsets[word + 1])
+        key = spelling_key(spellings.text, spellings.offsets[word], spellings.offsets[word + 1])
         slot = lexicon[find_slot(lexicon, key)]
         slot.key, slot.word = key, word
 
 
 @inline
-def _is_blank(byte: int) -> bool:
-    return byte == SPACE or byte == TAB or byte == _RETURN
-
-
-@inline
-def _next_field(text: Bytes, at: int) -> tuple[int, int]:
-    """The start and end of the next field, which is empty at the end of the line."""
-    while _is_blank(text[uint64(at)]):
-        at += 1
-    end = at
-    while text[uint64(end)] != NEWLINE and not _is_blank(text[uint64(end)]):
-        end += 1
-    return at, end
-
-
-@inline
 def _parse_log(text: Bytes, at: int, end: int) -> float:
-    """A decimal log10 as a natural log; NaN if it is no number."""
-    sign = -1.0 if text[at] == MINUS else 1.0
-    at += text[at] == MINUS or text[at] == _PLUS
-    if sign < 0 and text[at] | 32 == _LETTER_I:
-        return _FLOOR * LN_10
-    value, exponent, digits, fraction = 0.0, int64(0), 0, False
-    while at < end and text[at] | 32 != LETTER_E:
-        if ZERO <= text[at] <= ZERO + 9:
-            value, exponent, digits = value * 10 + (text[at] - ZERO), exponent - fraction, digits + 1
-        elif text[at] == POINT and not fraction:
-            fraction = True
-        else:
-            return math.nan
-        at += 1
-    if at < end:
-        direction, power = -1 if text[at + 1] == MINUS else 1, int64(0)
-        for place in range(at + 1 + (text[at + 1] == MINUS or text[at + 1] == _PLUS), end):
-            if not ZERO <= text[place] <= ZERO + 9:
-                return math.nan
-            power = min(power * 10 + int64(text[place]) - ZERO, 999)
-        exponent += direction * power
-    value = max(sign * value * power_of_ten(exponent), _FLOOR)
-    return value * LN_10 if digits and value <= -_FLOOR else math.nan
+    """A log10 as a natural log; NaN if it is no number."""
+    value = parse_number(text, at, end)
+    return max(value, _FLOOR) * LN_10 if value <= -_FLOOR else math.nan
 
 
 @kernel
@@ -232,20 +180,20 @@ def _parse(text: Bytes, lm: Automaton, lexicon: Array, words: Ids, out: Ngrams) 
     """Parse whole lines of one order. Return how many, and a fault with its offset if there is one."""
     count, end = int64(0), int64(-1)
     while end + 1 < len(text):
-        start, end = _next_field(text, end + 1)
+        start, end = next_field(text, end + 1)
         if start == end:
             continue
         log_prob, backoff = _parse_log(text, start, end), 0.0
         for place in range(len(words)):
-            start, end = _next_field(text, end)
-            slot = lexicon[find_slot(lexicon, _spelling_key(text, start, end))]
+            start, end = next_field(text, end)
+            slot = lexicon[find_slot(lexicon, spelling_key(text, start, end))]
             if slot.key == FREE:
                 return count, _UNLISTED_WORD if start < end else _MALFORMED, start
             words[place] = slot.word
-        start, end = _next_field(text, end)
+        start, end = next_field(text, end)
         if start < end:
             backoff = _parse_log(text, start, end)
-            start, end = _next_field(text, end)
+            start, end = next_field(text, end)
         if start < end or math.isnan(log_prob + backoff):
             return count, _MALFORMED, start
         context = word_state(lm, int64(words[0]))

@@ -1,6 +1,7 @@
 """Write a language model in the ARPA format."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ from matrex_core.progress import progress
 LN_10 = math.log(10)
 _SHARD_NGRAMS = 50_000
 _DIGITS = 7
-arpa_spelling = escaper(r"^<(?=(?:/?s|unk|UNK)>$)")
+RESERVED = r"^<(?=(?:/?s|unk|UNK)>$)"
+arpa_spelling = escaper(RESERVED)
 
 
 class _Nodes(NamedTuple):
@@ -42,8 +44,8 @@ class _Nodes(NamedTuple):
     log_probs: Floats
 
 
-def write_arpa(model: LanguageModel, path: FilePath) -> None:
-    spellings = spell([*map(arpa_spelling, model.vocabulary.words), *MARKERS])
+def write_arpa(model: LanguageModel, path: FilePath, spelling: Callable[[str], str] = arpa_spelling) -> None:
+    spellings = spell([*map(spelling, model.vocabulary.words), *MARKERS])
     firsts = (1 + offsets_of(model.counts)).tolist()
     nodes = _Nodes(
         np.zeros(firsts[-1], np.int32), np.zeros(firsts[-1], np.int32), np.zeros(firsts[-1], np.float32)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from matrex_core.arrays import Ids
+from matrex_core.lm.automaton import MARKERS
 from matrex_core.lm.model import LanguageModel
 from matrex_core.storage import Bundle
 
@@ -14,6 +15,10 @@ class ClassLanguageModel(LanguageModel):
     """Its probabilities are those of the words' classes, not of the words within them."""
 
     classes: Ids  # The automaton's id for each word and, last, for any unknown word.
+
+    @property
+    def class_count(self) -> int:
+        return self.counts[0] - len(MARKERS)
 
     def word_ids(self, words: Iterable[str]) -> Ids:
         return self.classes[self.vocabulary.ids(words)]

@@ -51,10 +51,13 @@ class KenLanguageModel(SentenceScorer):
         return cls(str(bundle.mapped[_FILE].filename))
 
 
+def is_binary(path: FilePath) -> bool:
+    if not Path(path).is_file():  # A pipe can be read only once.
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def read_lm(path: FilePath) -> SentenceScorer:
     """Read an ARPA file, or a binary one of KenLM's."""
-    if Path(path).is_file():
-        with Path(path).open("rb") as file:
-            if file.read(len(_MAGIC)) == _MAGIC:
-                return KenLanguageModel(path)
-    return read_arpa(path)
+    return KenLanguageModel(path) if is_binary(path) else read_arpa(path)

@@ -6,8 +6,8 @@ import pytest
 
 import matrex as mx
 from decoder_bridge import features
+from decoder_bridge.decoder_input import DecoderInput
 from decoder_bridge.nbest import by_feature
-from decoder_bridge.options import DecoderInput
 
 
 def random_decoder(random, **search):

@@ -1,0 +1,1 @@
+"""Moses' models, input markup and decoder."""
