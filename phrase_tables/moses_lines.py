@@ -49,7 +49,7 @@ def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, list[st
     def parse(block: tuple[int, bytes]) -> tuple[Entries, list[str]]:
         first_line, data = block
         text = np.frombuffer(data, np.uint8)
-        lines, fields = data.count(b"\n"), np.count_nonzero(text <= SPACE)
+        lines, fields = data.count(b"\n"), int(np.count_nonzero(text <= SPACE))
         out = Entries(
             np.empty(lines, np.int64),
             np.empty((lines, scores), np.float32),
@@ -72,7 +72,7 @@ def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, list[st
             cause = "this is not UTF-8; convert the file" if isinstance(error, UnicodeError) else str(error)
             raise line_error(path, first_line + data.count(b"\n", 0, offset), cause) from error
         used: list[int] = [sizes[0]] * 3 + sizes.tolist()
-        return Entries._make(column[:size].copy() for column, size in zip(out, used, strict=True)), words
+        return Entries._make(np.array(out[at][:size]) for at, size in enumerate(used)), words
 
     return parallel_map(parse, read_blocks(path))
 

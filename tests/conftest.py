@@ -32,13 +32,13 @@ def cli(capsys, monkeypatch, tmp_path):
     """Run `matrex` in this process, in the test's own folder."""
     monkeypatch.chdir(tmp_path)
 
-    def call(*arguments, stdin=""):
+    def call(*arguments, stdin="", program=run):
         capsys.readouterr()
         with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as stream:
             stream.write(stdin)
             stream.seek(0)
             monkeypatch.setattr(sys, "stdin", stream)
-            status = run([str(argument) for argument in arguments])
+            status = program([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
 
     return call

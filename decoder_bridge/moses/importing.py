@@ -8,7 +8,7 @@ from typing import Self
 from decoder_bridge import features
 from decoder_bridge.decoder import MOST_OPTIONS, MOST_POPS, Decoder, SearchSettings
 from decoder_bridge.features import MAIN_LM, REORDERING_NAME, TABLE_NAME, UNKNOWN_NAME
-from decoder_bridge.moses.ini import COMMAND_LINE, FeatureLine, Ini
+from decoder_bridge.moses.ini import FeatureLine, Ini
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.errors import InputError
 from matrex_core.lm.arpa_reader import read_arpa
@@ -180,7 +180,7 @@ def _check_sections(ini: Ini, handled: frozenset[str]) -> None:
         raise refuse("mapping", "MaTrEx runs one translation step, 0 T 0, with no factors or generation")
     if ini.integer("inputtype", 0):
         raise refuse("inputtype", "MaTrEx reads plain text, not lattices, confusion networks or trees")
-    for section, lines in ini.sections.items():
+    for section in ini.sections:
         if section not in _SECTIONS | handled and ini.is_on(section):
-            flag = any(line.number == COMMAND_LINE for line in lines)
-            raise refuse(section, f"MaTrEx cannot honour {f'-{section}' if flag else f'[{section}]'}")
+            spelling = f"-{section}" if section in ini.flags else f"[{section}]"
+            raise refuse(section, f"MaTrEx cannot honour {spelling}")

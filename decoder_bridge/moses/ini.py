@@ -42,6 +42,7 @@ class FeatureLine(NamedTuple):
 class Ini:
     path: FilePath
     sections: dict[str, list[Line]]
+    flags: frozenset[str]  # The sections that came from the command line.
 
     @classmethod
     def read(cls, path: FilePath, flags: Mapping[str, Sequence[str]] | None = None) -> Self:
@@ -58,7 +59,7 @@ class Ini:
             elif text and current is not None:
                 current.append(Line(number, text))
         given = {name: [Line(COMMAND_LINE, word) for word in words] for name, words in (flags or {}).items()}
-        return cls(path, sections | given)
+        return cls(path, sections | given, frozenset(given))
 
     def error(self, number: int, cause: str) -> InputError:
         return InputError(cause) if number == COMMAND_LINE else line_error(self.path, number, cause)

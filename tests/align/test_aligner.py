@@ -1,5 +1,4 @@
 import itertools
-import re
 
 import numpy as np
 import pytest
@@ -73,25 +72,38 @@ def test_alignment_error_on_human_links(data):
     assert 1 - 2 * shared / sum(map(len, [*found, *gold])) < 0.19
 
 
-def giza_links(path):
-    """(generated position, conditioning position) for each record of an A3 file."""
-    for line in mx.read_lines(path)[2::3]:
-        sets = re.findall(r"\(\{([\d ]*)\}\)", line)[1:]
-        yield [(int(generated) - 1, given) for given, found in enumerate(sets) for generated in found.split()]
-
-
 @pytest.mark.parametrize(
     "heuristic", ["intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"]
 )
-def test_heuristics_equal_symal(data, heuristic):
+def test_heuristics_equal_symal(data, cli, heuristic):
     folder = data / "moses-reference"
-    forward = mx.Links.from_pairs(
-        [link[::-1] for link in row] for row in giza_links(folder / "es-en.A3.final.gz")
-    )
-    reverse = mx.Links.from_pairs(giza_links(folder / "en-es.A3.final.gz"))
-    assert list(mx.symmetrize(forward, reverse, heuristic)) == list(
-        mx.read_links(folder / f"links.{heuristic}")
-    )
+    directions = folder / "es-en.A3.final.gz", folder / "en-es.A3.final.gz"
+    assert cli("symmetrize", *directions, "--heuristic", heuristic, "-o", "links").status == 0
+    assert list(mx.read_links("links")) == list(mx.read_links(folder / f"links.{heuristic}"))
+
+
+RECORD = "# Sentence pair ({}) source length 2 target length 2 alignment score : 1\nx y\n"
+
+
+def test_a3_records_go_by_their_number_and_no_word_is_special(tmp_path):
+    (tmp_path / "a3").write_text(RECORD.format(2) + "NULL ({ }) ({ ({ }) NULL ({ 1 2 }) \r\n")
+    forward, reverse = mx.read_directions(tmp_path / "a3", tmp_path / "a3")
+    assert (list(forward), list(reverse)) == ([[], [(1, 0), (1, 1)]], [[], [(0, 1), (1, 1)]])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (RECORD.format(1), "line 2: the file ends"),
+        (RECORD.format(1) + "NULL ({ }) a ({ 1 }) b ({ 3 })", "line 3: expected NULL and 2 words"),
+        (RECORD.format(1) + "NULL ({ }) a ({ 1 }) b ({", "line 3: expected NULL and 2 words"),
+        (2 * (RECORD.format(1) + "NULL ({ }) a ({ }) b ({ })\n"), "line 4: pair 1 comes twice"),
+    ],
+)
+def test_a_damaged_a3_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "a3").write_text(text)
+    with pytest.raises(mx.InputError, match=cause):
+        mx.read_directions(tmp_path / "a3", tmp_path / "a3")
 
 
 link_sets = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=8)

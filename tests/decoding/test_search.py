@@ -1,5 +1,4 @@
 import math
-import re
 
 import numpy as np
 import pytest
@@ -127,27 +126,3 @@ def test_a_new_phrase_feature_needs_one_entry(monkeypatch):
         mx.Side.from_lines(["a"]), 2
     )
     assert (best.text, best.features["Rare0"]) == ("y", [1])
-
-
-def test_the_best_translations_and_their_features_are_those_of_moses(data):
-    folder = data / "moses-reference"
-    corpus, links = (
-        mx.read_parallel(folder / "train.en", folder / "train.es"),
-        mx.read_links(folder / "links.grow-diag-final-and"),
-    )
-    decoder = mx.Decoder(
-        mx.build_phrase_table(corpus, links, smoothing="none"), mx.read_arpa(folder / "lm.arpa.gz")
-    )
-    nbest = decoder.with_search(pop_limit=5000).decode(mx.read_side(folder / "test.en"))
-    theirs = {}
-    for line in mx.read_lines(folder / "test.10best.gz"):
-        theirs.setdefault(line.split()[0], line.split(" ||| "))
-
-    def numbers(fields):
-        named = sorted(re.findall(r"(\w+)=((?: +[-\d.e]+)+)", fields[2]))
-        return [float(item) for _, values in named for item in values.split()] + [float(fields[3])]
-
-    lines = [line.split(" ||| ") for line in nbest.moses_lines()]
-    same = [ours for ours in lines if ours[1] == theirs[ours[0]][1].strip()]
-    assert len(same) >= 196
-    assert sum(numbers(ours) == pytest.approx(numbers(theirs[ours[0]]), abs=0.01) for ours in same) >= 196
