@@ -19,7 +19,7 @@ from processes import matrex, print_header, print_row, run
 import matrex as mx
 
 MOSES_POP_LIMITS = 100, 400, 1000
-POP_LIMITS = 20, 30, 40, 50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500, 600, 800, 1000
+POP_LIMITS = 30, 40, 50, 60, 70, 80, 100, 150, 175, 200, 225, 250, 300, 350, 400, 450, 500, 700, 1000
 REPEATS = 3
 
 
@@ -59,13 +59,13 @@ def time_moses2(work: Path, programs: Path, pop_limit: int) -> Point:
         for file in ("nothing", "input")
     )
     run(*command, "-i", "input", "-n-best-list", "best", 1, cwd=work)
-    return Point(pop_limit, whole - loading, mean(mx.read_nbest(work / "best").scores))
+    best = mx.read_nbest(work / "best").top(1)  # Moses2 lists one more than it is asked for.
+    return Point(pop_limit, whole - loading, mean(best.scores))
 
 
-def time_matrex(model: Path, lines: list[str], pop_limit: int, threads: int = 1) -> Point:
-    times = []
+def time_matrex(model: mx.PhraseBasedTranslator, lines: list[str], pop_limit: int, threads: int = 1) -> Point:
+    translator, times = model.with_search(pop_limit=pop_limit), []
     for _ in range(REPEATS):
-        translator = mx.load(model).with_search(pop_limit=pop_limit)
         start = time.perf_counter()
         translator.translate(lines, threads=threads)
         times.append(time.perf_counter() - start)
@@ -81,7 +81,8 @@ def measure(name: str, data: Path, programs: Path, work: Path) -> dict[str, list
     mx.write_lines(lines, work / "input")
     mx.write_lines([], work / "nothing")
     theirs = [time_moses2(work, programs, limit) for limit in MOSES_POP_LIMITS]
-    ours = [time_matrex(files.model, lines, limit) for limit in POP_LIMITS]
+    model = mx.load(files.model)
+    ours = [time_matrex(model, lines, limit) for limit in POP_LIMITS]
     columns = "pop limit", "Lines/s", "Mean score"
     print_header(
         f"{name}: Moses2", *columns[1:], f"MaTrEx {columns[0]}", *columns[1:], "Speed-up", "Two threads"
@@ -89,7 +90,7 @@ def measure(name: str, data: Path, programs: Path, work: Path) -> dict[str, list
     for peer in theirs:
         own = next((point for point in ours if point.score >= peer.score), ours[-1])
         cells = [(x.pop_limit, f"{len(lines) / x.seconds:,.0f}", f"{x.score:.4f}") for x in (peer, own)]
-        both = time_matrex(files.model, lines, own.pop_limit, threads=2)
+        both = time_matrex(model, lines, own.pop_limit, threads=2)
         print_row(
             *cells[0], *cells[1], f"{peer.seconds / own.seconds:.1f}", f"{own.seconds / both.seconds:.2f}"
         )

@@ -18,7 +18,6 @@ from matrex_core.arrays import (
     gather_ranges,
     gather_rows,
     offsets_of,
-    row_sums,
 )
 from matrex_core.heap import ENTRY, drop_top, heapify, put
 from matrex_core.jit import kernel
@@ -54,7 +53,7 @@ class Candidates:
         """`words` has a row of ids for each language model."""
         offsets = offsets_of(phrases.target_lengths)
         estimates = [
-            row_sums(lm.score_words(ids, offsets)[0].astype(np.float64), offsets)
+            np.add.reduceat(lm.score_words(ids, offsets)[0], offsets[:-1], dtype=np.float64)
             for lm, ids in zip(lms, words, strict=True)
         ]
         return cls(entry_offsets, phrases, features.phrase_values(phrases), np.stack(estimates))
@@ -78,6 +77,7 @@ class Shortlist(NamedTuple):
     nodes: Offsets
     offsets: Offsets
     pairs: Offsets
+    lm_ids: Ids  # [language model, word of the table's target vocabulary]
 
     @classmethod
     def build(cls, table: PhraseTable, lms: Sequence[LanguageModel], weights: Doubles, limit: int) -> Self:
@@ -94,7 +94,7 @@ class Shortlist(NamedTuple):
             return pairs[candidates.rank(weights, limit).rows]
 
         best = parallel_map(best_of, shards(offsets_of(sizes[nodes]), _SHARD_PAIRS))
-        return cls(nodes, np.arange(len(nodes) + 1) * limit, np.concatenate([nodes[:0], *best]))
+        return cls(nodes, np.arange(len(nodes) + 1) * limit, np.concatenate([nodes[:0], *best]), lm_ids)
 
 
 def pairs_of(nodes: Array, table: PhraseTable, shortlist: Shortlist | None) -> tuple[Offsets, Offsets]:

@@ -16,7 +16,7 @@ from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
 from matrex_core.errors import InputError
 from matrex_core.hashing import mix
 from matrex_core.jit import inline
-from matrex_core.lm.automaton import Automaton, advance, end_log_prob, start_state
+from matrex_core.lm.automaton import Automaton, advance, end_log_prob, prefetch_step, start_state
 from phrase_tables.reordering import DISCONTINUOUS, MONOTONE, ORIENTATIONS, SWAP
 from phrase_tables.table import SCORES, PhraseTable
 
@@ -208,6 +208,14 @@ def state_key(context: Context, state: Any, gap: int) -> int:
 
 
 @inline
-def remaining(context: Context, gap: int, end: int) -> float:
-    """What context features are sure to cost later: the jump back to the first gap (Moore and Quirk 2007)."""
-    return -context.weights[DISTORTION] * max(end - gap, 0)
+def remaining(context: Context, gap: int, end: int, ahead: int) -> float:
+    """Jumps still to come: to the first gap (Moore and Quirk 2007), and over the words covered `ahead`."""
+    return -context.weights[DISTORTION] * (abs(end - gap) + ahead)
+
+
+@inline
+def foresee(context: Context, before: Any, option: int) -> None:
+    """Start fetching from memory what `extend` would read first."""
+    first_word = context.options[uint64(option)].first_word
+    for lm in range(len(context.lms)):
+        prefetch_step(context.lms[lm], int64(before.lm[lm]), int64(context.words[uint64(first_word), lm].id))

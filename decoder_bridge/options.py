@@ -27,11 +27,14 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN
 from matrex_core.jit import kernel
+from matrex_core.lm.automaton import Automaton, advance
 from matrex_core.lm.model import LanguageModel
 from matrex_core.ngrams import NO_NODE, ROOT, Trie, find_child
+from matrex_core.parallel import parallel_each, shards
 from phrase_tables.table import PhraseTable
 
 NO_ENTRY = -1
+_SHARD_TOKENS, _SHARD_WORDS = 4_000, 20_000
 OPTION = np.dtype(
     [
         ("score", np.float64),
@@ -91,13 +94,16 @@ class Lookup:
         copied, copy_entries = np.unique(source.tokens[lacking], return_inverse=True)
         matches[lacking, 0] = len(nodes) + copy_entries
         targets, target_offsets = table.targets(pairs)
-        words, targets = _batch_words(
+        words, known, targets = _batch_words(
             table, targets, [source.vocabulary.words[word] for word in copied.tolist()]
         )
         one_each = np.arange(1, len(copied) + 1)
         offsets, target_offsets = (np.append(rows, rows[-1] + one_each) for rows in (offsets, target_offsets))
         phrases = Phrases(table, np.append(pairs, np.full(len(copied), COPY)), np.diff(target_offsets))
-        lm_ids = np.stack([lm.word_ids(words) for lm in lms])
+        lm_ids = shortlist.lm_ids[:, known] if shortlist else np.zeros((len(lms), 0), np.int32)
+        lm_ids = np.ascontiguousarray(
+            np.hstack([lm_ids, [lm.word_ids(words[lm_ids.shape[1] :]) for lm in lms]])
+        )
         candidates = Candidates.score(offsets, phrases, lms, lm_ids.take(targets, axis=1))
         return cls(source, bounds, matches, candidates, lms, words, lm_ids, targets, target_offsets)
 
@@ -105,17 +111,18 @@ class Lookup:
         ranking, phrases = self.candidates.rank(weights, limit, unknown_weight), self.candidates.phrases
         indices, offsets = gather_rows(self.target_offsets, ranking.rows)
         spellings, words = self.targets[indices], np.empty((len(indices), len(self.lms)), WORD)
-        for lm, ids, column in zip(self.lms, self.lm_ids.take(spellings, axis=1), words.T, strict=True):
-            column["id"] = ids
-            log_probs, column["free_state"] = lm.score_words(ids, offsets)
-            so_far = log_probs.cumsum(dtype=np.float64)
-            column["rest"] = np.repeat(so_far[offsets[1:] - 1], np.diff(offsets)) - so_far
+        automata = tuple(lm.automaton for lm in self.lms)
+        parallel_each(
+            lambda rows: _describe_words(
+                automata, self.lm_ids, spellings, offsets[rows.start : rows.stop + 1], words
+            ),
+            shards(offsets, _SHARD_WORDS),
+        )
 
         options, pairs = np.zeros(1 + len(ranking.rows), OPTION), phrases.pairs[ranking.rows]
         options["score"][1:], options["estimate"][1:] = ranking.scores, ranking.estimates
         options["first_word"][1:], options["end_word"][1:] = offsets[:-1], offsets[1:]
         features.describe_options(options[1:], Phrases(phrases.table, pairs, np.diff(offsets)))
-        automata = tuple(lm.automaton for lm in self.lms)
         context = Context(weights, automata, options, spellings, words, self.matches, 1 + ranking.offsets)
         values = np.insert(self.candidates.values.take(ranking.rows, axis=0), 0, 0, axis=0)
         return Options(context, values, np.append(COPY, pairs))
@@ -134,12 +141,18 @@ def _match(source: Side, sentence_ends: Ids, table: PhraseTable) -> Ids:
     matches = np.full((len(source.tokens), table.longest_source), NO_NODE, np.int32)
     tokens = table.source_vocabulary.ids(source.vocabulary.words)[source.tokens]
     ends = sentence_ends + source.offsets[row_of_each(source.offsets)]
-    _walk_trie(table.sources, table.first_pair, tokens, ends, matches)
+    parallel_each(
+        lambda first: _walk_trie(table.sources, table.first_pair, tokens, ends, first, matches),
+        range(0, len(tokens), _SHARD_TOKENS),
+    )
     return matches
 
 
-def _batch_words(table: PhraseTable, targets: Ids, copies: list[str]) -> tuple[list[str], Ids]:
-    """Renumber the table's target words and append the copied ones, so that equal text has equal ids."""
+def _batch_words(table: PhraseTable, targets: Ids, copies: list[str]) -> tuple[list[str], Offsets, Ids]:
+    """Renumber the table's target words and append the copied ones, so that equal text has equal ids.
+
+    Return the words, the table's ids of the first of them, and the renumbered targets.
+    """
     vocabulary = table.target_vocabulary
     copy_ids = vocabulary.ids(copies)
     new_words = [word for word, known in zip(copies, copy_ids.tolist(), strict=True) if known == UNKNOWN]
@@ -147,8 +160,9 @@ def _batch_words(table: PhraseTable, targets: Ids, copies: list[str]) -> tuple[l
     targets = np.append(targets, copy_ids)
     used = np.zeros(len(vocabulary) + len(new_words), bool)
     used[targets] = True
-    words = [vocabulary.words[word] for word in np.flatnonzero(used[: len(vocabulary)]).tolist()]
-    return words + new_words, (used.cumsum(dtype=np.int32) - 1)[targets]
+    known = np.flatnonzero(used[: len(vocabulary)])
+    words = [vocabulary.words[word] for word in known.tolist()]
+    return words + new_words, known, (used.cumsum(dtype=np.int32) - 1)[targets]
 
 
 def _keep_verbatim(
@@ -177,8 +191,8 @@ def _keep_verbatim(
 
 
 @kernel
-def _walk_trie(trie: Trie, first_pair: Ids, tokens: Ids, ends: Offsets, matches: Ids) -> None:
-    for start in range(len(tokens)):
+def _walk_trie(trie: Trie, first_pair: Ids, tokens: Ids, ends: Offsets, first: int, matches: Ids) -> None:
+    for start in range(first, min(first + _SHARD_TOKENS, len(tokens))):
         node = int64(ROOT)
         for at in range(start, min(start + matches.shape[1], ends[start])):
             node = find_child(trie, node, tokens[at])
@@ -186,3 +200,19 @@ def _walk_trie(trie: Trie, first_pair: Ids, tokens: Ids, ends: Offsets, matches:
                 break
             if first_pair[node] < first_pair[node + 1]:
                 matches[start, at - start] = node
+
+
+@kernel
+def _describe_words(
+    lms: tuple[Automaton, ...], lm_ids: Ids, spellings: Ids, offsets: Offsets, words: Array
+) -> None:
+    for lm in range(len(lms)):
+        for row in range(len(offsets) - 1):
+            state, later = int64(ROOT), 0.0
+            for at in range(offsets[row], offsets[row + 1]):
+                word = words[at, lm]
+                word.id = lm_ids[lm, spellings[at]]
+                word.rest, state = advance(lms[lm], state, int64(word.id))
+                word.free_state = state
+            for at in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
+                words[at, lm].rest, later = later, later + words[at, lm].rest

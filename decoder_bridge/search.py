@@ -17,6 +17,7 @@ from decoder_bridge.features import (
     begin,
     conclude,
     extend,
+    foresee,
     remaining,
     state_key,
     transition,
@@ -93,6 +94,12 @@ def _priority(context: Context, space: Workspace, member: int, option: int, span
 
 
 @inline
+def _foresee(context: Context, space: Workspace, ring: int, at: int) -> None:
+    cell = space.cells[uint64(ring), uint64(at)]
+    foresee(context, space.arena[uint64(space.members[uint64(cell.member)])], int64(cell.option))
+
+
+@inline
 def _open_cubes(
     context: Context, matches: Ids, bounds: Ids, limit: int, space: Workspace, stack: int, index: int
 ) -> None:
@@ -107,6 +114,9 @@ def _open_cubes(
         while covered and not covered & 1:
             hole_end, covered = hole_end + 1, covered >> 1
         hole_end = hole_end if covered else length
+        next_hole = hole_end
+        while covered & 1:
+            next_hole, covered = next_hole + 1, covered >> 1
         elsewhere = group.future - hole_cost(space.future, length, hole, hole_end)
         for start in range(max(hole, group.end - limit), min(hole_end, window_end, group.end + limit + 1)):
             before = elsewhere + hole_cost(space.future, length, hole, start)
@@ -118,15 +128,17 @@ def _open_cubes(
                 entry = matches[uint64(start), uint64(end - start - 1)]
                 if entry != NO_ENTRY:
                     future = before + hole_cost(space.future, length, end, hole_end)
-                    future += remaining(context, gap, end) if start > gap else 0.0
+                    if start > gap:
+                        future += remaining(context, gap, end, stack - gap + end - start)
+                    else:
+                        next_gap = end if end < hole_end else next_hole
+                        future += remaining(context, next_gap, end, stack + end - start - next_gap)
                     option = context.first_option[uint64(entry)]
                     span = option, context.first_option[uint64(entry + 1)], start, end, future
                     to = ring + end - start - (rings if ring + end - start >= rings else 0)
                     cell = _add_cell(space, to, index, member, option, span)
                     put(space.heaps[uint64(to)], cell, _priority(context, space, member, option, span), cell)
-        hole = hole_end
-        while hole < window_end and group.mask >> (hole - gap) & 1:
-            hole += 1
+        hole = next_hole
 
 
 @inline
@@ -175,10 +187,13 @@ def _sort_members(space: Workspace, winners: int, first_group: int, end_group: i
 
 
 @inline
-def _fill_stack(context: Context, bounds: Ids, space: Workspace, ring: int, used: int) -> tuple[int, int]:
+def _fill_stack(context: Context, bounds: Ids, space: Workspace, stack: int, used: int) -> tuple[int, int]:
     """Pop the best cells into the arena from `used` on. Return its new size and the end of the groups."""
+    ring = stack % len(space.cell_counts)
     heap, size, pop_limit = space.heaps[ring], space.cell_counts[ring], len(space.winners)
     heapify(heap, size)
+    for at in range(min(size, pop_limit // 2)):
+        _foresee(context, space, ring, heap[at].item)
     for at in range(len(space.seen)):
         space.seen[at].key = FREE
     winners, end_group, full = int64(0), ring * pop_limit, used + pop_limit
@@ -207,9 +222,7 @@ def _fill_stack(context: Context, bounds: Ids, space: Workspace, ring: int, used
         if slot.key == FREE:
             slot.key, slot.index, group = group_key, end_group, space.groups[end_group]
             group.gap, group.mask, group.end, group.end_member = gap, mask, last_end, 0
-            group.future = cell.future - (
-                remaining(context, int64(parent.gap), end) if start > parent.gap else 0.0
-            )
+            group.future = cell.future - remaining(context, gap, end, stack - gap)
             end_group += 1
         winners = _recombine(space, winners, used, slot.index, mix(group_key, state_key(context, new, gap)))
         used += 1
@@ -218,11 +231,13 @@ def _fill_stack(context: Context, bounds: Ids, space: Workspace, ring: int, used
         span = int64(cell.first_option), int64(cell.end_option), start, end, cell.future
         if option + 1 < cell.end_option:
             cell.option = option + 1
+            _foresee(context, space, ring, heap[0].item)
             sink(heap, size, int64(0), _priority(context, space, member, option + 1, span), heap[0].item)
         else:
             size = drop_top(heap, size)
         if option == cell.first_option and member + 1 < parent.end_member:
             below = _add_cell(space, ring, int64(cell.group), member + 1, option, span)
+            _foresee(context, space, ring, below)
             size = push(heap, size, _priority(context, space, member + 1, option, span), below)
     space.cell_counts[ring] = 0
     _sort_members(space, winners, ring * pop_limit, end_group)
@@ -244,5 +259,5 @@ def search_line(context: Context, matches: Ids, bounds: Ids, limit: int, space: 
             _open_cubes(context, matches, bounds, limit, space, stack, index)
         ring = (stack + 1) % len(space.cell_counts)
         first_group = ring * len(space.winners)
-        used, end_group = _fill_stack(context, bounds, space, ring, used)
+        used, end_group = _fill_stack(context, bounds, space, stack + 1, used)
     return used, int64(space.members[first_group])

@@ -12,7 +12,7 @@ from numba import int64, uint64
 
 from matrex_core.arrays import Array, Floats, Ids, Offsets
 from matrex_core.hashing import FREE, LOOKAHEAD, find_slot, new_table, pair_key, prefetch_slot
-from matrex_core.jit import inline, kernel
+from matrex_core.jit import inline, kernel, prefetch
 from matrex_core.ngrams import ROOT
 
 MARKERS = ("<s>", "</s>", "<unk>")
@@ -86,6 +86,12 @@ def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
         backoff += lm.states[uint64(state)].backoff
         state = int64(lm.states[uint64(state)].shorter)
     return backoff + lm.unigrams[uint64(word)], word_state(lm, word)
+
+
+@inline
+def prefetch_step(lm: Automaton, state: int, word: int) -> None:
+    prefetch_slot(lm.arcs, pair_key(state, word))
+    prefetch(lm.states, state)
 
 
 @inline

@@ -15,7 +15,7 @@ from matrex_core.ngrams import ROOT
 from matrex_core.parallel import parallel_each, shards
 from matrex_core.storage import Bundle
 
-_SHARD_TOKENS = 100_000
+_SHARD_TOKENS = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
