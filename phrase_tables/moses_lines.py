@@ -8,7 +8,6 @@ import numpy as np
 from numba import int64
 
 from matrex_core.arrays import Array, Bytes, Floats, Ids, Offsets
-from matrex_core.corpus.escaping import unescape
 from matrex_core.corpus.files import FilePath, line_error, read_blocks
 from matrex_core.corpus.printing import BAR, MINUS, NEWLINE, SPACE
 from matrex_core.corpus.scanning import next_field, parse_number, spelling_key
@@ -43,10 +42,10 @@ class Entries(NamedTuple):
     spellings: Ids  # The start and end of each word in the text.
 
 
-def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, list[str]]]:
-    """Block after block of a table, each with its words. Lines that Moses would skip are left out."""
+def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, bytes]]:
+    """Block after block of a table, each with its text. Lines that Moses would skip are left out."""
 
-    def parse(block: tuple[int, bytes]) -> tuple[Entries, list[str]]:
+    def parse(block: tuple[int, bytes]) -> tuple[Entries, bytes]:
         first_line, data = block
         text = np.frombuffer(data, np.uint8)
         lines, fields = data.count(b"\n"), int(np.count_nonzero(text <= SPACE))
@@ -62,17 +61,15 @@ def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, list[st
         )
         sizes = np.zeros(5, np.int64)
         fault, offset = _parse(text, new_table(fields, ("word", np.int64), load=1), sizes, out)
+        cause = _CAUSES.get(fault, "").format(scores=scores)
         try:
-            if fault:
-                raise ValueError(_CAUSES[fault].format(scores=scores))
-            words = []
-            for offset, end in out.spellings[: sizes[-1]].tolist():
-                words.append(unescape(data[offset:end].decode()))
-        except ValueError as error:
-            cause = "this is not UTF-8; convert the file" if isinstance(error, UnicodeError) else str(error)
-            raise line_error(path, first_line + data.count(b"\n", 0, offset), cause) from error
+            data.decode()
+        except UnicodeDecodeError as error:
+            cause, offset = "this is not UTF-8; convert the file", error.start
+        if cause:
+            raise line_error(path, first_line + data.count(b"\n", 0, offset), cause)
         used: list[int] = [sizes[0]] * 3 + sizes.tolist()
-        return Entries._make(np.array(out[at][:size]) for at, size in enumerate(used)), words
+        return Entries._make(np.array(out[at][:size]) for at, size in enumerate(used)), data
 
     return parallel_map(parse, read_blocks(path))
 

@@ -1,8 +1,12 @@
 """Build a phrase table from Moses' text tables."""
 
+from collections import defaultdict
+from itertools import count
+
 import numpy as np
 
 from matrex_core.arrays import Array, Floats, Ids, Offsets, offsets_of
+from matrex_core.corpus.escaping import unescape
 from matrex_core.corpus.files import FilePath, display_name
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_range
@@ -21,22 +25,30 @@ def read_moses_tables(
 ) -> PhraseTable:
     """Lines may come in any order. A pair that `reordering` lacks pays nothing for it, as in Moses."""
     require_range("the number of scores", scores, 1, MOST_SCORES)
-    sources, targets, links, columns = [], [], [], []
+    numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+    blocks = []
     with progress("Reading the phrase table"):
-        for entries, words in read_entries(phrases, scores):
-            lengths = entries.lengths[:, 0]
-            sources.append(Side.from_ids(words, entries.sources, offsets_of(lengths[lengths > 0])))
-            targets.append(Side.from_ids(words, entries.targets, offsets_of(entries.lengths[:, 1])))
-            ordered = np.sort(entries.links)
-            of_each_word = np.bincount(ordered >> 8, minlength=len(entries.targets))
-            links.append((of_each_word.astype(np.int32), (ordered & 0xFF).astype(np.int32)))
-            columns.append((entries.keys, entries.scores, entries.counts, lengths > 0))
-        if not sum(map(len, targets)):
+        for entries, text in read_entries(phrases, scores):
+            ids = np.array([numbers[text[start:end]] for start, end in entries.spellings.tolist()], np.int32)
+            links = np.sort(entries.links)
+            of_each_word = np.bincount(links >> 8, minlength=len(entries.targets)).astype(np.int32)
+            blocks.append(
+                [
+                    *entries[:4],
+                    ids[entries.sources],
+                    ids[entries.targets],
+                    of_each_word,
+                    links.astype(np.uint8),
+                ]
+            )
+        if not sum(len(block[0]) for block in blocks):
             raise InputError(f"{display_name(phrases)} has no phrase pairs")
-        source, target = Side.concatenate(sources), Side.concatenate(targets)
-        keys, values, counts, opens = map(np.concatenate, zip(*columns, strict=True))
-        link_counts, partners = map(np.concatenate, zip(*links, strict=True))
-        del sources, targets, links, columns
+        keys, values, counts, lengths, sources, targets, link_counts, partners = _join_columns(blocks)
+        words, opens = [unescape(word.decode()) for word in numbers], lengths[:, 0] > 0
+        source = Side.from_ids(words, sources, offsets_of(lengths[opens, 0]))
+        target = Side.from_ids(words, targets, offsets_of(lengths[:, 1]))
+        link_starts = offsets_of(link_counts).astype(np.int32)
+        del sources, targets, link_counts
         trie, nodes = _prefix_trie(source)
         node_of_pair = nodes[opens.cumsum() - 1]
         order = np.argsort(node_of_pair, kind="stable")
@@ -58,9 +70,14 @@ def read_moses_tables(
         pairs,
         orientations,
         target.tokens,
-        TokenLinks(offsets_of(link_counts).astype(np.int32), partners),
+        TokenLinks(link_starts, partners.astype(np.int32)),
         int(source.lengths.max()),
     )
+
+
+def _join_columns(blocks: list[list[Array]]) -> list[Array]:
+    """It empties the blocks as it goes, so that only one column is ever held twice."""
+    return [np.concatenate([block.pop(0) for block in blocks]) for _ in range(len(blocks[0]))]
 
 
 def _prefix_trie(phrases: Side) -> tuple[Trie, Offsets]:
@@ -82,9 +99,9 @@ def _prefix_trie(phrases: Side) -> tuple[Trie, Offsets]:
 
 def _reordering_rows(path: FilePath | None, keys: Offsets) -> tuple[Floats, Ids]:
     """The distinct rows of scores, zeros among them, and each pair's row."""
-    blocks = [] if path is None else [entries[:2] for entries, _ in read_entries(path, 2 * ORIENTATIONS)]
-    blocks.append((keys[:1] * 0, np.zeros((1, 2 * ORIENTATIONS), np.float32)))
-    listed, scores = map(np.concatenate, zip(*blocks, strict=True))
+    blocks = [] if path is None else [[*entries[:2]] for entries, _ in read_entries(path, 2 * ORIENTATIONS)]
+    blocks.append([keys[:1] * 0, np.zeros((1, 2 * ORIENTATIONS), np.float32)])
+    listed, scores = _join_columns(blocks)
     _, examples, rows = np.unique(_row_hashes(scores), return_index=True, return_inverse=True)
     if not np.array_equal(listed[:-1], keys):
         order = np.argsort(listed)
@@ -94,4 +111,5 @@ def _reordering_rows(path: FilePath | None, keys: Offsets) -> tuple[Floats, Ids]
 
 
 def _row_hashes(rows: Floats) -> Array:
-    return rows.view(np.uint32) @ (np.random.default_rng(0).integers(1 << 63, size=rows.shape[1]) | 1)
+    factors = np.random.default_rng(0).integers(1 << 63, size=rows.shape[1]) | 1
+    return np.einsum("ij,j->i", rows.view(np.uint32), factors)
