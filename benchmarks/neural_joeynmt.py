@@ -44,6 +44,7 @@ def configuration(folder: Path, settings: dict, ids: int) -> dict:
         "model": {"tied_softmax": True, "encoder": stack, "decoder": stack},
         "training": {
             "optimizer": "adamw",
+            "scheduling": "warmupinversesquareroot",
             "learning_rate": 1e-4,
             "label_smoothing": 0.1,
             "clip_grad_norm": 1.0,
@@ -73,7 +74,7 @@ def copy_weights(model: torch.nn.Module, weights: dict[str, torch.Tensor]) -> No
     for name, parameter in model.named_parameters():
         parameter.fill_("norm.weight" in name)
     for table, vocabulary in ((model.src_embed, model.src_vocab), (model.trg_embed, model.trg_vocab)):
-        words = vocabulary.array_to_sentence(np.arange(len(vocabulary)), cut_at_eos=False, skip_pad=False)
+        words = vocabulary._itos
         table.lut.weight.copy_(
             weights["embeddings"][[int(word) if word.isdigit() else END for word in words]]
         )

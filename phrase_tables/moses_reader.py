@@ -26,7 +26,7 @@ def read_moses_tables(
     """Lines may come in any order. A pair that `reordering` lacks pays nothing for it, as in Moses."""
     require_range("the number of scores", scores, 1, MOST_SCORES)
     numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-    blocks = []
+    blocks: list[list[Array]] = []
     with progress("Reading the phrase table"):
         for entries, text in read_entries(phrases, scores):
             ids = np.array([numbers[text[start:end]] for start, end in entries.spellings.tolist()], np.int32)
@@ -99,7 +99,9 @@ def _prefix_trie(phrases: Side) -> tuple[Trie, Offsets]:
 
 def _reordering_rows(path: FilePath | None, keys: Offsets) -> tuple[Floats, Ids]:
     """The distinct rows of scores, zeros among them, and each pair's row."""
-    blocks = [] if path is None else [[*entries[:2]] for entries, _ in read_entries(path, 2 * ORIENTATIONS)]
+    blocks: list[list[Array]] = (
+        [] if path is None else [[*entries[:2]] for entries, _ in read_entries(path, 2 * ORIENTATIONS)]
+    )
     blocks.append([keys[:1] * 0, np.zeros((1, 2 * ORIENTATIONS), np.float32)])
     listed, scores = _join_columns(blocks)
     _, examples, rows = np.unique(_row_hashes(scores), return_index=True, return_inverse=True)

@@ -50,7 +50,9 @@ def oracles(
         for metric, gains in {"bleu": bleus, "ter": -edits}.items():
             chosen = [texts[first + gains[first:end].argmax()] for first, end in spans]
             scores |= score(chosen, sides, language=language, tokenized=tokenized, metrics=[metric])
-        return Oracle(size, scores["bleu"].score, scores["ter"].score, lengths[nbest.ranks < size].mean())
+        return Oracle(
+            size, scores["bleu"].score, scores["ter"].score, float(lengths[nbest.ranks < size].mean())
+        )
 
     return list(map(oracle, sizes))
 

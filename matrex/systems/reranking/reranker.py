@@ -1,12 +1,13 @@
 """Rescorers, and the weights that combine their features with those of a list."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from decoder_bridge.nbest import NBestList, by_feature
+from decoder_bridge.tuning.mira import Mira
 from matrex.systems.loading import from_bundle
 from matrex.systems.reranking.rescorer import Rescorer, rescore, rescorer_bundle
 from matrex.systems.tuning import Tuning, dev_rows_with_text
@@ -19,6 +20,8 @@ from matrex_core.progress import log
 from matrex_core.storage import Bundle, save_bundle
 
 RERANKING = Tuning(rounds=1)
+_FIRST_WEIGHT = 0.5
+_MIRA = Mira(epochs=80, largest_step=0.005)  # It has one round, where the decoder's has several.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Reranker:
             nbest.offsets, Side.from_lines(nbest.texts()), nbest.scores, (columns / spread).astype("f4"), {}
         )
         objective = tuning.text_objective(dev, tokenized=nbest.finished is None)
+        tuning = replace(tuning, optimizer=_MIRA) if tuning.optimizer == "mira" else tuning
         start = np.eye(len(spread))[0] * _FIRST_WEIGHT
         tuned = tuning.run(lambda weights: texts.ranked_by(texts.features @ weights), start, objective, seed)
         log.info(f"Reranking: {tuning.describe(tuned, objective)}.")
@@ -83,6 +87,3 @@ class Reranker:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
         return cls(tuple(map(from_bundle, bundle.parts.values())), **bundle.settings)
-
-
-_FIRST_WEIGHT = 0.5
