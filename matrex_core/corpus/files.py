@@ -19,6 +19,7 @@ FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _BLOCK_BYTES = 1 << 22
+_BARE_RETURNS = "it seems to end its lines with CR alone; save it with LF or CRLF"
 
 
 def display_name(path: FilePath) -> str:
@@ -35,6 +36,8 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     # Files joined with `cat` keep their BOMs, at the start of later lines.
     text = _decode(read_bytes(path), path, encoding).removeprefix("\ufeff").replace("\n\ufeff", "\n")
     lines = text.split("\n")
+    if len(lines) == 1 and text.count("\r") > 1:
+        raise line_error(path, 1, _BARE_RETURNS)
     if not lines[-1]:
         lines.pop()
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines
@@ -116,6 +119,8 @@ def read_blocks(path: FilePath) -> Iterator[tuple[int, bytes]]:
     with _open_input(path) as file:
         while block := file.read(_BLOCK_BYTES) + file.readline():
             block = block.removeprefix(codecs.BOM_UTF8) if line == 1 else block
+            if b"\n" not in block and block.count(b"\r") > 1:
+                raise line_error(path, line, _BARE_RETURNS)
             yield line, block if block.endswith(b"\n") else block + b"\n"
             line += block.count(b"\n")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from matrex_core.corpus.files import (
@@ -61,6 +62,9 @@ def read_parallel(
         raise InputError("--columns is for a single TSV file, but two files were given")
     paths = [source, target, *more_references]
     sides = [read_side(path, encoding=encoding) for path in paths]
+    shortest = min(map(len, sides))
+    if not any(side.lengths[shortest:].any() for side in sides):  # Editors leave blank lines at the end.
+        sides = [replace(side, offsets=side.offsets[: shortest + 1]) for side in sides]
     require_equal_lengths(zip(paths, map(len, sides), strict=True))
     return ParallelCorpus(sides[0], sides[1], sides[2:], source_lang=source_lang, target_lang=target_lang)
 

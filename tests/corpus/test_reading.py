@@ -173,3 +173,16 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         mx.write_lines(lines(), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old\n"]
+
+
+def test_lines_that_end_in_cr_alone_are_refused(tmp_path):
+    (tmp_path / "old").write_bytes(b"a ||| b ||| 1 1 1 1\rc ||| d ||| 1 1 1 1\r")
+    for read in (mx.read_side, mx.read_moses_tables):
+        with pytest.raises(mx.InputError, match="old, line 1: .*CR alone"):
+            read(tmp_path / "old")
+
+
+def test_spare_blank_lines_at_the_end_of_one_side_are_dropped(tmp_path):
+    (tmp_path / "a").write_text("one\n\nthree\n \n\n")
+    (tmp_path / "b").write_text("eins\nzwei\ndrei")
+    assert mx.read_parallel(tmp_path / "a", tmp_path / "b").source.lines() == ["one", "", "three"]
