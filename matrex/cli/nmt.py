@@ -6,6 +6,7 @@ from typer import Option, Typer
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.inputs import require_dev
+from matrex_core.errors import require_extra
 
 app = Typer(help="Neural translation.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -45,6 +46,7 @@ def train(
 ) -> None:
     """Train a neural translator. If it is killed, the same command resumes it."""
     started = time.monotonic()
+    require_extra("neural", "torch")
     mx.check_destination(output)
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns

@@ -178,7 +178,7 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
 def test_lines_that_end_in_cr_alone_are_refused(tmp_path):
     (tmp_path / "old").write_bytes(b"a ||| b ||| 1 1 1 1\rc ||| d ||| 1 1 1 1\r")
     for read in (mx.read_side, mx.read_moses_tables):
-        with pytest.raises(mx.InputError, match="old, line 1: .*CR alone"):
+        with pytest.raises(mx.InputError, match=r"old, line 1: .*CR alone"):
             read(tmp_path / "old")
 
 
