@@ -19,8 +19,8 @@ from processes import matrex, print_header, print_row, run
 import matrex as mx
 
 MOSES_POP_LIMITS = 100, 400, 1000
-POP_LIMITS = 30, 40, 50, 60, 70, 80, 100, 150, 175, 200, 225, 250, 300, 350, 400, 450, 500, 700, 1000
-REPEATS = 3
+POP_LIMITS = 30, 50, 60, 70, 100, 175, 225, 300, 350, 400, 450, 700
+REPEATS = 2
 
 
 class Point(NamedTuple):
@@ -53,12 +53,12 @@ def prepare(files: Files, programs: Path) -> None:
 
 
 def time_moses2(work: Path, programs: Path, pop_limit: int) -> Point:
-    command = programs / "moses2", "-f", "moses2.ini", "-threads", 1, "-cube-pruning-pop-limit", pop_limit
+    command = programs / "moses2", "-f", "moses2.ini", "-cube-pruning-pop-limit", pop_limit
     loading, whole = (
-        min(run(*command, "-i", file, cwd=work).seconds for _ in range(REPEATS))
+        min(run(*command, "-threads", 1, "-i", file, cwd=work).seconds for _ in range(REPEATS))
         for file in ("nothing", "input")
     )
-    run(*command, "-i", "input", "-n-best-list", "best", 1, cwd=work)
+    run(*command, "-threads", 2, "-i", "input", "-n-best-list", "best", 1, cwd=work)
     best = mx.read_nbest(work / "best").top(1)  # Moses2 lists one more than it is asked for.
     return Point(pop_limit, whole - loading, mean(best.scores))
 

@@ -70,13 +70,14 @@ def test_programs_stop_when_we_do(install, tmp_path, how):
     install("mgiza", f"while true; do echo >> '{beat}'; sleep 0.02; done")
     (tmp_path / "pairs").write_text("a ||| b\n")
     process = subprocess.Popen(
-        [sys.executable, "-m", "matrex", "align", tmp_path / "pairs", "--aligner", "giza"]
+        [sys.executable, "-m", "matrex", "align", tmp_path / "pairs", "--aligner", "giza"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Background jobs ignore it.
     )
     while not beat.exists() and process.poll() is None:
         time.sleep(0.05)
     time.sleep(0.2)
     process.send_signal(getattr(signal, how))
-    process.wait()
+    process.wait(60)
     for _ in range(200):
         time.sleep(0.05 * any((tmp_path / "scratch").iterdir()))
     beats = beat.stat().st_size

@@ -62,6 +62,13 @@ def test_moses_decodes_and_is_tuned_behind_our_interface(program, sentences, tmp
     assert model.translate(["", ""]) == ["", ""] and not list((tmp_path / "scratch space").iterdir())
 
 
+def test_moses_searches_a_model_with_word_classes(system, sentences):
+    found(find_moses, "moses")
+    theirs = system.with_decoder("moses")
+    assert agreement(theirs.translate(sentences), system.translate(sentences)) > 0.97
+    assert theirs.translate(["Xanadu"]) == ["Xanadu"]
+
+
 @pytest.mark.parametrize("mode", ["exclusive", "inclusive", "constraint", "ignore"])
 def test_markup_means_what_it_means_to_moses(mode, reference, stand_in, monkeypatch):
     random, lines = np.random.default_rng(0), []
