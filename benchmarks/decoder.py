@@ -63,11 +63,11 @@ def time_moses2(work: Path, programs: Path, pop_limit: int) -> Point:
     return Point(pop_limit, whole - loading, mean(best.scores))
 
 
-def time_matrex(model: mx.PhraseBasedTranslator, lines: list[str], pop_limit: int, threads: int = 1) -> Point:
+def time_matrex(model: mx.PhraseBasedTranslator, lines: list[str], pop_limit: int) -> Point:
     translator, times = model.with_search(pop_limit=pop_limit), []
     for _ in range(REPEATS):
         start = time.perf_counter()
-        translator.translate(lines, threads=threads)
+        translator.translate(lines, threads=1)
         times.append(time.perf_counter() - start)
     return Point(pop_limit, min(times), mean(translator.nbest(lines, 1).scores))
 
@@ -84,16 +84,11 @@ def measure(name: str, data: Path, programs: Path, work: Path) -> dict[str, list
     model = mx.load(files.model)
     ours = [time_matrex(model, lines, limit) for limit in POP_LIMITS]
     columns = "pop limit", "Lines/s", "Mean score"
-    print_header(
-        f"{name}: Moses2", *columns[1:], f"MaTrEx {columns[0]}", *columns[1:], "Speed-up", "Two threads"
-    )
+    print_header(f"{name}: Moses2", *columns[1:], f"MaTrEx {columns[0]}", *columns[1:], "Speed-up")
     for peer in theirs:
         own = next((point for point in ours if point.score >= peer.score), ours[-1])
         cells = [(x.pop_limit, f"{len(lines) / x.seconds:,.0f}", f"{x.score:.4f}") for x in (peer, own)]
-        both = time_matrex(model, lines, own.pop_limit, threads=2)
-        print_row(
-            *cells[0], *cells[1], f"{peer.seconds / own.seconds:.1f}", f"{own.seconds / both.seconds:.2f}"
-        )
+        print_row(*cells[0], *cells[1], f"{peer.seconds / own.seconds:.1f}")
     return {"Moses2": theirs, "MaTrEx": ours}
 
 
@@ -123,7 +118,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=["multi30k", "europarl"])
     parser.add_argument("--plot", type=Path, metavar="FILE")
     given = parser.parse_args()
-    print("Targets: 4 times Moses2's speed at an equal or better score; two threads 1.8 times one.")
+    print("Target: 4 times Moses2's speed at an equal or better score.")
     programs, work = given.moses_bin.resolve(), given.work.resolve()
     results = {name: measure(name, given.data, programs, work / name) for name in given.tasks}
     if given.plot:

@@ -7,7 +7,15 @@ from numba import int64
 
 from decoder_bridge.decoder_input import SENTENCE_END
 from decoder_bridge.features import FIRST_PHRASE_FEATURE, Context, begin, conclude, extend, transition
-from decoder_bridge.k_best import EXHAUSTED, OUT_OF_ROOM, Forest, new_forest, next_derivation, plant
+from decoder_bridge.k_best import (
+    EXHAUSTED,
+    OUT_OF_ROOM,
+    Forest,
+    new_forest,
+    next_derivation,
+    plant,
+    plant_best,
+)
 from decoder_bridge.search import HYPOTHESIS, Workspace, new_workspace, search_line
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
 from matrex_core.jit import inline, kernel
@@ -97,7 +105,10 @@ def _translate_lines(
         hypotheses, goal = search_line(
             context, context.matches[first:end], bounds, job.distortion_limit, space
         )
-        plant(context, space.arena, hypotheses, forest)
+        if job.n == 1:
+            plant_best(space.arena, goal, forest)
+        else:
+            plant(context, space.arena, hypotheses, forest)
         derivation = goal
         while derivation != EXHAUSTED:
             out.scores[row] = forest.derivations[derivation].score

@@ -5,7 +5,7 @@ came before needs an entry in CONTEXT_FEATURES, a `_charge` in `transition` or `
 must remember in STATE_FIELDS, `begin` and `state_key`. Names and values are those of Moses.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +60,6 @@ REORDERING, DISTORTION, FIRST_PHRASE_FEATURE = np.cumsum([0, *map(len, CONTEXT_F
 # A decoder's language models are one feature each, after all the others.
 MOST_LMS = 4
 MAIN_LM = "LM0"
-_LM_WEIGHTS = 0.5, 0.2  # Of the main one, and of each other.
 
 # What options and hypotheses hold for the context features.
 OPTION_FIELDS = [("reordering", np.float32, (2 * ORIENTATIONS,))]
@@ -76,16 +75,16 @@ NO_OPTION = 0  # A blank first row of the options.
 WORD = np.dtype([("id", np.int32), ("free_state", np.int32), ("rest", np.float32)])
 
 
-def default_weights(lms: Iterable[str] = (MAIN_LM,), scores: int = SCORES) -> dict[str, Sequence[float]]:
+def default_weights(lms: Collection[str] = (MAIN_LM,), scores: int = SCORES) -> dict[str, Sequence[float]]:
     return {
         **CONTEXT_FEATURES,
         **{feature.name: feature.default_weights for feature in PHRASE_FEATURES},
         TABLE_NAME: PHRASE_FEATURES[0].default_weights[:1] * scores,
-        **{name: (_LM_WEIGHTS[name != MAIN_LM],) for name in lms},
+        **{name: (0.2 if name != MAIN_LM else 0.5 if len(lms) < 3 else 0.3,) for name in lms},
     }
 
 
-def layout(lms: Iterable[str] = (MAIN_LM,), scores: int = SCORES) -> FeatureLayout:
+def layout(lms: Collection[str] = (MAIN_LM,), scores: int = SCORES) -> FeatureLayout:
     return {name: len(weights) for name, weights in default_weights(lms, scores).items()}
 
 

@@ -70,6 +70,15 @@ def plant(context: Context, arena: Array, hypotheses: int, forest: Forest) -> No
 
 
 @inline
+def plant_best(arena: Array, goal: int, forest: Forest) -> None:
+    """Only the best derivation, where no other will be asked for."""
+    forest.derivations[goal].score, arc = arena[goal].score, goal
+    while arc:
+        forest.derivations[arc].arc, forest.derivations[arc].previous = arc, arena[arc].back
+        arc = int64(arena[arc].back)
+
+
+@inline
 def _is_new(forest: Forest, node: int, text: int) -> bool:
     key = mix(text, node)
     slot = find_slot(forest.listed, key)

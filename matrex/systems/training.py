@@ -24,6 +24,7 @@ from matrex_core.progress import log, notice, progress
 from matrex_core.text.model import TextModel
 from matrex_core.text.tokenizer import Tokenizer
 from phrase_tables.extraction import LinkPhrases
+from phrase_tables.fill_up import FillUp
 from phrase_tables.scoring import build_phrase_table
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, smoother
 from phrase_tables.spans import PhraseSource
@@ -100,11 +101,16 @@ def train(
 
         def build(kept: Flags) -> PhraseBasedTranslator:
             part = tokens.select(kept)
-            table = build_phrase_table(part, all_links.select(kept), phrases, smoothing)
-            lm_text = part.target if extra is None else Side.concatenate([part.target, extra])
-            words = lm or train_lm(lm_text, lm_order)
-            cluster = len(lm_text.vocabulary) >= _FEWEST_WORDS_TO_CLUSTER if classes is None else classes > 0
-            more = {_CLASS_LM: train_class_lm(lm_text, classes)} if cluster else {}
+            trusted, more = int((kept & real).sum()), {}
+            sources = phrases if trusted == len(part) else [FillUp(source, trusted) for source in phrases]
+            table = build_phrase_table(part, all_links.select(kept), sources, smoothing)
+            real_text = all_text = _joined(part.target, extra)
+            if 0 < trusted < len(part):  # Apart, so that tuning decides how far to trust the synthetic text.
+                real_text = _joined(tokens.target.select(kept & real), extra)
+                more["LM1"] = train_lm(all_text, lm_order)
+            words = lm or train_lm(real_text, lm_order)
+            if len(all_text.vocabulary) >= _FEWEST_WORDS_TO_CLUSTER if classes is None else classes:
+                more[_CLASS_LM] = train_class_lm(all_text, classes)
             return PhraseBasedTranslator(text, new_decoder(table, words, search=search, more_lms=more))
 
         if tuning is None:
@@ -137,6 +143,10 @@ def train(
     lines = (f"  {name:<16}{value}" for name, value in facts.items())
     log.info("\n".join([f"Trained in {time.monotonic() - started:.1f} s.", *lines]))
     return replace(system, facts=facts)
+
+
+def _joined(text: Side, more: Side | None) -> Side:
+    return text if more is None else Side.concatenate([text, more])
 
 
 def _given_links(links: Links, raw: ParallelCorpus, tokens: ParallelCorpus) -> Links:

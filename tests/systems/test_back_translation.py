@@ -32,6 +32,18 @@ def test_synthetic_pairs_are_learned_but_never_tuned_on(book, reverse, monkeypat
     assert held[0].any() and np.flatnonzero(held[0]).max() < len(book)
 
 
+def test_synthetic_phrases_only_fill_gaps():
+    real = mx.ParallelCorpus(["a b", "a", "b"], ["x y", "x", "y"])
+    synthetic = mx.ParallelCorpus(["a", "c", "a c"] * 9, ["wrong", "z", "x z"] * 9)
+    decoder = mx.train(real, synthetic=synthetic, tokenized=True, tuning=None).decoder
+    found = {
+        source: [" ".join(each.target) for each in decoder.table.lookup(source)]
+        for source in ("a", "c", "a c")
+    }
+    assert found == {"a": ["x"], "c": ["z"], "a c": ["x z"]}
+    assert [lm.knows(["z"])[0] for lm in decoder.lms.values()] == [False, True]
+
+
 def test_the_wrong_direction_is_refused(book, reverse):
     with pytest.raises(mx.InputError, match="other way round"):
         mx.back_translate(reverse, book.source)
