@@ -8,7 +8,7 @@ import numpy as np
 
 from decoder_bridge.decoder import Decoder
 from decoder_bridge.features import MAIN_LM, REORDERING_NAME, TABLE_NAME, UNKNOWN_NAME
-from decoder_bridge.moses.ini import weight_lines
+from decoder_bridge.moses.ini import PLAIN_FEATURES, weight_lines
 from matrex_core.corpus.escaping import escaper
 from matrex_core.corpus.files import write_lines
 from matrex_core.lm.arpa_writer import RESERVED as RESERVED_IN_ARPA
@@ -19,9 +19,6 @@ from phrase_tables.moses_writer import FILE_NAMES, RESERVED, write_moses_tables
 
 HEADER = "# Written by MaTrEx."
 INI = "moses.ini"
-_PLAIN_FEATURES = {
-    f"{kind}0": kind for kind in ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion")
-}
 _UNKNOWN_FACTOR = "UNK"  # What Moses puts in the further factors of a copied word.
 _SAMPLED_WORDS = 200_000
 
@@ -34,7 +31,7 @@ def class_models(decoder: Decoder) -> dict[str, ClassLanguageModel]:
 
 
 def features_moses_lacks(decoder: Decoder) -> list[str]:
-    known = {*_PLAIN_FEATURES, TABLE_NAME, REORDERING_NAME, *decoder.lms}
+    known = {*PLAIN_FEATURES, TABLE_NAME, REORDERING_NAME, *decoder.lms}
     return [name for name in decoder.layout if name not in known and any(decoder.weights.get(name, ()))]
 
 
@@ -67,7 +64,7 @@ def write_moses_model(
     )
     table_factors = "input-factor=0 output-factor=" + ",".join(map(str, range(1 + len(factors))))
     lines = [
-        *_PLAIN_FEATURES.values(),
+        *PLAIN_FEATURES.values(),
         f"PhraseDictionaryMemory name={TABLE_NAME} num-features={decoder.layout[TABLE_NAME]} "
         f"path={prefix}{FILE_NAMES[0]} {table_factors} table-limit={decoder.search.table_limit}",
         f"LexicalReordering name={REORDERING_NAME} num-features=6 type=wbe-msd-bidirectional-fe-allff "

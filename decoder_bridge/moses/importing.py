@@ -8,7 +8,7 @@ from typing import Self
 from decoder_bridge import features
 from decoder_bridge.decoder import MOST_OPTIONS, MOST_POPS, Decoder, SearchSettings
 from decoder_bridge.features import MAIN_LM, REORDERING_NAME, TABLE_NAME, UNKNOWN_NAME
-from decoder_bridge.moses.ini import FeatureLine, Ini
+from decoder_bridge.moses.ini import PLAIN_FEATURES, FeatureLine, Ini
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.errors import InputError
 from matrex_core.lm.arpa_reader import read_arpa
@@ -22,7 +22,7 @@ _LM_KINDS = "KENLM", "SRILM", "IRSTLM"
 _OUR_NAMES = {
     "PhraseDictionaryMemory": TABLE_NAME,
     "LexicalReordering": REORDERING_NAME,
-    **{kind: f"{kind}0" for kind in ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion")},
+    **{kind: name for name, kind in PLAIN_FEATURES.items()},
 }
 _BINARISED = (
     "PhraseDictionaryBinary",

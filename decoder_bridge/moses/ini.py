@@ -11,6 +11,10 @@ from matrex_core.errors import InputError
 from matrex_core.progress import notice
 
 COMMAND_LINE = 0  # In place of a line number.
+# The features that take no settings: our name for each, and its kind in an ini.
+PLAIN_FEATURES = {
+    f"{kind}0": kind for kind in ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion")
+}
 ABBREVIATIONS = {
     "f": "config",
     "i": "input-file",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from decoder_bridge.nbest import NBestList
-from matrex_core.arrays import Doubles
+from matrex_core.arrays import Doubles, Offsets
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import require_range
 from matrex_core.metrics.objectives import bleu_objective, sentence_bleu
@@ -42,7 +42,7 @@ def oracles(
     hypotheses = Side.from_lines(texts)
     lengths = (hypotheses.split_words(split) if split else hypotheses).lengths
     bleus = sentence_bleu(bleu_objective(sides, split).statistics(hypotheses, nbest.offsets))
-    edits = _least_edits(nbest, sides, LineEdits(language, sides[0], tokenized))
+    edits = _least_edits(texts, nbest.offsets, sides, LineEdits(language, sides[0], tokenized))
 
     def oracle(size: int) -> Oracle:
         spans = [(first, min(first + size, end)) for first, end in pairwise(nbest.offsets.tolist())]
@@ -57,11 +57,11 @@ def oracles(
     return list(map(oracle, sizes))
 
 
-def _least_edits(nbest: NBestList, references: Sequence[Side], edits: LineEdits) -> Doubles:
+def _least_edits(texts: list[str], offsets: Offsets, references: Sequence[Side], edits: LineEdits) -> Doubles:
     """TER's edits, or infinity where they cannot be fewer than an earlier hypothesis's: TER is slow."""
-    counts, texts = np.full(len(nbest.scores), np.inf), nbest.texts()
-    rows = zip(pairwise(nbest.offsets.tolist()), *(side.lines() for side in references), strict=True)
-    with progress("Counting edits", len(nbest)) as advance:
+    counts = np.full(len(texts), np.inf)
+    rows = zip(pairwise(offsets.tolist()), *(side.lines() for side in references), strict=True)
+    with progress("Counting edits", len(offsets) - 1) as advance:
         for (first, end), *lines in rows:
             lines = [line for line in lines if line.strip()] or [""]
             wanted, least = [Counter(edits.words(line)) for line in lines], np.inf
