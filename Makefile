@@ -24,5 +24,5 @@ $(VENV)/.core: setup.cfg constraints.txt
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.core
-	$(INSTALL) ".[neural,kenlm,dev]"
+	$(INSTALL) ".[neural,syntax,kenlm,dev]"
 	touch $@

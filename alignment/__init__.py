@@ -1,1 +1,1 @@
-"""Word aligners and symmetrisation."""
+"""Word aligners, and what is done with their links."""

@@ -47,3 +47,12 @@ def row_sums(values: Array, offsets: Array) -> Array:
 
 def join_offsets(parts: list[Offsets]) -> Offsets:
     return offsets_of(np.concatenate([np.diff(part) for part in parts]))
+
+
+def all_pairs(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Offsets, Offsets, Offsets]:
+    """Both are starts and lengths of ranges. Pair every index of each range with every index of its
+    fellow."""
+    rank, offsets = gather_ranges(np.zeros(len(first[0]), np.int64), first[1] * second[1])
+    origin = row_of_each(offsets)
+    down, across = np.divmod(rank, first[1][origin])
+    return first[0][origin] + across, second[0][origin] + down, offsets

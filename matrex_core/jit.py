@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. The only module that leans on Numba's internals.
+"""How kernels are compiled and cached. Only this module and `lanes` lean on Numba's internals.
 
 Kernels never allocate: their Python face hands them every array. That lets them run without Numba's
 reference counting, whose atomic updates would slow inner loops and make threads contend.
@@ -34,7 +34,13 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call."""
-    return cast(Function, njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function))
+    dispatcher = njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    # Numba would compile it again for each constant that it is given, which inlining makes pointless.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, named: resolve(
+        tuple(map(types.unliteral, arguments)), named
+    )
+    return cast(Function, dispatcher)
 
 
 def vectorised(function: Function) -> Function:
@@ -85,6 +91,10 @@ def _announce_compiling() -> None:
     notice("Compiling kernels for this machine. It happens once and takes under a minute.")
 
 
+def _is_tuple_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, tuple)
+
+
 @cache
 def _fingerprint(module_name: str) -> str:
     """A digest of a module's source and of the helpers, tuples and constants that it has imported."""
@@ -95,7 +105,7 @@ def _fingerprint(module_name: str) -> str:
         for value in list(vars(module).values()):
             if isinstance(value, int | float):
                 digest.update(repr(value).encode())
-            elif is_jitted(value) or (isinstance(value, type) and issubclass(value, tuple)):
+            elif is_jitted(value) or _is_tuple_class(value) or isinstance(value, type(prefetch)):
                 if value.__module__ != module_name:
                     digest.update(_fingerprint(value.__module__).encode())
     return digest.hexdigest()

@@ -1,7 +1,6 @@
 """Reading what several commands take."""
 
 import matrex as mx
-from matrex_core.errors import require_choice
 
 
 def read_dev(source: str | None, references: list[str] | None, encoding: str) -> "mx.ParallelCorpus | None":
@@ -19,11 +18,6 @@ def require_dev(source: str | None, references: list[str] | None, encoding: str)
     if (dev := read_dev(source, references, encoding)) is None:
         raise mx.InputError("--dev-source must name a file")
     return dev
-
-
-def aligner_named(name: str, heuristic: str) -> "mx.Aligner":
-    require_choice("aligner", name, ["native", "giza"])
-    return mx.GizaAligner(heuristic) if name == "giza" else mx.NativeAligner(heuristic)
 
 
 def as_tokens(corpus: "mx.ParallelCorpus", raw: bool) -> "mx.ParallelCorpus":

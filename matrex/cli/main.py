@@ -9,9 +9,11 @@ from matrex.cli import (
     back_translate,
     demo,
     extract,
+    links,
     lm,
     moses,
     nmt,
+    parse,
     rerank,
     score,
     text,
@@ -33,11 +35,11 @@ app = typer.Typer(
 for commands in (
     (demo.demo, train.train, translate.translate, tune.tune, score.score, back_translate.back_translate),
     (text.tokenize, text.truecase, text.detokenize, align.align, align.symmetrize, extract.extract),
-    (verify.verify,),
+    (parse.parse, verify.verify),
 ):
     for command in commands:
         app.command()(command)
-for name, group in {"lm": lm, "moses": moses, "nmt": nmt, "rerank": rerank}.items():
+for name, group in {"links": links, "lm": lm, "moses": moses, "nmt": nmt, "rerank": rerank}.items():
     app.add_typer(group.app, name=name)
 
 

@@ -33,13 +33,9 @@ Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokens alrea
 Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise it first.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, every available core.")]
-Aligner = Annotated[str, Option(metavar="NAME", help="native, or giza for mgiza or GIZA++.")]
-Heuristic = Annotated[
-    str,
-    Option(
-        metavar="NAME",
-        help="How the directions merge: grow[-diag][-final[-and]], intersect, union, forward or reverse.",
-    ),
+OneBased = Annotated[bool, Option("--one-based", help="The gold links count words from 1.")]
+StanzaModels = Annotated[
+    str | None, Option(metavar="DIR", help="Stanza's models. By default, it downloads them.")
 ]
 Smoothing = Annotated[
     str, Option(metavar="NAME", help="Of phrase probabilities: kneser-ney, good-turing or none.")

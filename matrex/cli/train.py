@@ -4,9 +4,12 @@ from typer import Option
 
 import matrex as mx
 from matrex.cli import options
-from matrex.cli.inputs import aligner_named, read_dev
+from matrex.cli.aligner_options import AlignerOptions, TreeOptions
+from matrex.cli.inputs import read_dev
+from matrex.cli.option_groups import with_option_groups
 
 
+@with_option_groups
 def train(
     source: options.Source,
     target: options.Target = None,
@@ -23,8 +26,8 @@ def train(
     links: Annotated[
         str | None, Option(metavar="FILE", help="Ready-made word links, such as 0-0 2-1.")
     ] = None,
-    aligner: options.Aligner = "native",
-    heuristic: options.Heuristic = "grow-diag-final-and",
+    aligning: AlignerOptions,
+    trees: TreeOptions,
     max_phrase_length: options.MaxPhraseLength = 7,
     smoothing: options.Smoothing = "kneser-ney",
     lm_order: Annotated[int, Option(metavar="N", help="The order of the language model.")] = 5,
@@ -55,10 +58,11 @@ def train(
     extra = [mx.read_side(path, encoding=encoding) for path in monolingual or []]
     with mx.use_threads(threads):
         mx.train(
-            corpus,
+            trees.attach(corpus, encoding),
             read_dev(dev_source, dev_refs, encoding),
             tokenized=tokenized,
-            aligner=aligner_named(aligner, heuristic),
+            aligner=aligning.build(trees, corpus, encoding),
+            tune_aligner=aligning.tune_packing,
             links=mx.read_links(links, encoding=encoding) if links else None,
             phrases=[mx.LinkPhrases(max_phrase_length)],
             smoothing=smoothing,

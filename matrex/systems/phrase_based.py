@@ -8,12 +8,12 @@ from typing import Any, Self
 from decoder_bridge.decoder import Decoder
 from decoder_bridge.decoder_input import DecoderInput
 from decoder_bridge.nbest import NBestList
-from matrex.systems.loading import from_bundle
 from matrex.systems.translator import Translator
 from matrex.systems.tuning import Tuning, usable_dev_pairs
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import require_choice
+from matrex_core.kinds import from_bundle
 from matrex_core.storage import Bundle
 from matrex_core.text.model import PreparedSource, TextModel
 

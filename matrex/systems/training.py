@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alignment.aligner import Aligner
-from alignment.native import NativeAligner
+from alignment.aligner import Aligner, checked_links, require_aligner
+from alignment.native.aligner import NativeAligner
 from decoder_bridge.decoder import SearchSettings
 from matrex.systems.holdout import hold_out
 from matrex.systems.phrase_based import PhraseBasedTranslator, decoder_kind
@@ -19,6 +19,7 @@ from matrex_core.lm.class_model import ClassLanguageModel
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
 from matrex_core.lm.model import LanguageModel
 from matrex_core.lm.word_classes import MOST_CLASSES, train_class_lm
+from matrex_core.metrics.scores import score
 from matrex_core.parallel import use_threads
 from matrex_core.progress import log, notice, progress
 from matrex_core.text.model import TextModel
@@ -41,6 +42,7 @@ def train(
     source_tokenizer: Tokenizer | None = None,
     target_tokenizer: Tokenizer | None = None,
     aligner: Aligner = NativeAligner(),
+    tune_aligner: bool = False,
     links: Links | None = None,
     phrases: Sequence[PhraseSource] = (LinkPhrases(),),
     smoothing: str = DEFAULT_SMOOTHING,
@@ -75,6 +77,9 @@ def train(
         classes = 0
     if dev is not None:
         dev = usable_dev_pairs(dev)
+    require_aligner(aligner)
+    if tune_aligner and (dev is None or not hasattr(aligner, "tuned")):
+        raise InputError("tuning the aligner takes a dev set, and an aligner with thresholds such as packing")
     if lm is not None and monolingual is not None:
         raise InputError("give a language model or monolingual text to estimate one from, not both")
     if links is not None and synthetic is not None:
@@ -96,10 +101,8 @@ def train(
             extra = None if extra is None else text.prepare_target(extra)
         rows = TrainingRows.of(tokens)
         rows.announce()
-        all_links = aligner.align(tokens) if links is None else _given_links(links, corpus, tokens)
-        all_links.check(tokens)
 
-        def build(kept: Flags) -> PhraseBasedTranslator:
+        def build(all_links: Links, kept: Flags) -> PhraseBasedTranslator:
             part = tokens.select(kept)
             trusted, more = int((kept & real).sum()), {}
             sources = phrases if trusted == len(part) else [FillUp(source, trusted) for source in phrases]
@@ -113,22 +116,32 @@ def train(
                 more[_CLASS_LM] = train_class_lm(all_text, classes)
             return PhraseBasedTranslator(text, new_decoder(table, words, search=search, more_lms=more))
 
+        def dev_bleu(candidate: Links) -> float:
+            assert dev is not None
+            output = (
+                build(candidate, rows.usable).tune(dev, tuning or Tuning(), seed=seed).translate(dev.source)
+            )
+            return score(output, dev.references, tokenized=tokenized, metrics=["bleu"])["bleu"].score
+
+        if tune_aligner:
+            aligner = aligner.tuned(tokens, dev_bleu)  # type: ignore[attr-defined]
+        links = checked_links(aligner, tokens) if links is None else _given_links(links, corpus, tokens)
         if tuning is None:
-            system = build(rows.usable)
+            system = build(links, rows.usable)
         elif dev is not None:
-            system = build(rows.usable).tune(dev, tuning, seed=seed)
+            system = build(links, rows.usable).tune(dev, tuning, seed=seed)
         elif (held := hold_out(tokens, rows.usable & real, extra, seed)).any():
             notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
-            trial = build(rows.usable & ~held).tune(corpus.select(held), tuning, seed=seed)
+            trial = build(links, rows.usable & ~held).tune(corpus.select(held), tuning, seed=seed)
             weights, facts = trial.decoder.weights, trial.facts
             del trial  # Two models need not fit in memory at once.
-            system = build(rows.usable)
+            system = build(links, rows.usable)
             system = replace(system, decoder=replace(system.decoder, weights=weights), facts=facts)
         else:
             notice(
                 "No dev set, and too few distinct sentences to hold some out: keeping the default weights."
             )
-            system = build(rows.usable)
+            system = build(links, rows.usable)
 
     class_lm = system.decoder.more_lms.get(_CLASS_LM)
     facts = {
@@ -158,4 +171,5 @@ def _given_links(links: Links, raw: ParallelCorpus, tokens: ParallelCorpus) -> L
             f"the links seem to count space-separated words, but line {recut.argmax() + 1} is cut further; "
             "add --tokenized to keep the words as they are, or make the links with: matrex align --raw"
         )
+    links.check(tokens)
     return links

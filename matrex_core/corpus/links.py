@@ -42,6 +42,17 @@ class Links:
         return cls.from_unsorted(flat[:, 0], flat[:, 1], offsets_of([len(row) for row in rows]))
 
     @classmethod
+    def between_tokens(cls, source: Array, target: Array, corpus: ParallelCorpus) -> Self:
+        """From distinct pairs of indices into the two sides' tokens, sorted by target and then source."""
+        offsets = np.searchsorted(target, corpus.target.offsets.astype(target.dtype))
+        counts = np.diff(offsets)
+        return cls(
+            (source - np.repeat(corpus.source.offsets[:-1], counts)).astype(np.int32),
+            (target - np.repeat(corpus.target.offsets[:-1], counts)).astype(np.int32),
+            offsets,
+        )
+
+    @classmethod
     def concatenate(cls, parts: Sequence["Links"]) -> Self:
         return cls(
             np.concatenate([part.source for part in parts]),
@@ -66,6 +77,32 @@ class Links:
     def select(self, rows: Array) -> "Links":
         indices, offsets = gather_rows(self.offsets, rows)
         return Links(self.source[indices], self.target[indices], offsets)
+
+    def where(self, kept: Flags) -> "Links":
+        return Links(self.source[kept], self.target[kept], offsets_of(kept)[self.offsets])
+
+    def among(self, other: "Links") -> Flags:
+        """Which of these links the same lines of `other` have too."""
+        positions = np.concatenate(
+            [links.target.astype(np.int64) << 32 | links.source for links in (self, other)]
+        )
+        rows = np.concatenate([row_of_each(links.offsets) for links in (self, other)])
+        order = np.lexsort((positions, rows))
+        repeated = (np.diff(positions[order]) == 0) & (np.diff(rows[order]) == 0)
+        found = np.zeros(len(self.source), bool)
+        found[order[:-1][repeated]] = True
+        return found
+
+    def transposed(self) -> "Links":
+        return Links.from_unsorted(self.target, self.source, self.offsets)
+
+    def tokens(self, corpus: ParallelCorpus) -> tuple[Offsets, Offsets]:
+        """Each link's two indices into the sides' tokens."""
+        counts = np.diff(self.offsets)
+        return (
+            np.repeat(corpus.source.offsets[:-1], counts) + self.source,
+            np.repeat(corpus.target.offsets[:-1], counts) + self.target,
+        )
 
     def lines(self) -> Iterator[str]:
         for first in range(0, len(self), _LINES_AT_ONCE):

@@ -57,6 +57,12 @@ class ParallelCorpus:
         source, target, *more = (side.select(rows) for side in (self.source, *self.references))
         return ParallelCorpus(source, target, more)
 
+    def with_trees(self, source: object, target: object) -> "ParallelCorpus":
+        """Each is what `read_trees` gives, or a parser."""
+        return ParallelCorpus(
+            self.source.with_trees(source), self.target.with_trees(target), self.more_references
+        )
+
     def followed_by(self, other: "ParallelCorpus") -> "ParallelCorpus":
         """Both corpora's pairs, for training: further references are dropped."""
         return ParallelCorpus(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from matrex_core.corpus.files import (
@@ -52,21 +51,37 @@ def read_parallel(
 
     `columns` picks the source and target, counted from one, from a TSV file with more than two.
     """
+    texts, languages = read_parallel_lines(
+        source, target, *more_references, encoding=encoding, columns=columns
+    )
+    sides = [Side.from_lines(texts.pop(0), language) for language in languages]
+    return ParallelCorpus(sides[0], sides[1], sides[2:], source_lang=source_lang, target_lang=target_lang)
+
+
+def read_parallel_lines(
+    source: FilePath,
+    target: FilePath | None = None,
+    *more_references: FilePath,
+    encoding: str = "utf-8",
+    columns: tuple[int, int] | None = None,
+) -> tuple[list[list[str]], list[str | None]]:
+    """Each side's lines with their spacing, and the language that the file names give it."""
     if target is None:
-        sources, targets = _read_pairs(source, encoding, columns)
         named = _LANGUAGE_PAIR.search(Path(source).name) if columns in (None, (1, 2)) else None
-        if named and _NOT_LANGUAGES.isdisjoint(named.groups()):
-            source_lang, target_lang = source_lang or named[1], target_lang or named[2]
-        return ParallelCorpus(Side.from_lines(sources, source_lang), Side.from_lines(targets, target_lang))
+        known = named and _NOT_LANGUAGES.isdisjoint(named.groups())
+        return [*_read_pairs(source, encoding, columns)], [*named.groups()] if named and known else [
+            None,
+            None,
+        ]
     if columns:
         raise InputError("--columns is for a single TSV file, but two files were given")
     paths = [source, target, *more_references]
-    sides = [read_side(path, encoding=encoding) for path in paths]
-    shortest = min(map(len, sides))
-    if not any(side.lengths[shortest:].any() for side in sides):  # Editors leave blank lines at the end.
-        sides = [replace(side, offsets=side.offsets[: shortest + 1]) for side in sides]
-    require_equal_lengths(zip(paths, map(len, sides), strict=True))
-    return ParallelCorpus(sides[0], sides[1], sides[2:], source_lang=source_lang, target_lang=target_lang)
+    texts = [read_lines(path, encoding) for path in paths]
+    shortest = min(map(len, texts))
+    if not any(line.strip(" \t") for lines in texts for line in lines[shortest:]):
+        texts = [lines[:shortest] for lines in texts]  # Editors leave blank lines at the end.
+    require_equal_lengths(zip(paths, map(len, texts), strict=True))
+    return texts, list(map(language_of, paths))
 
 
 def _read_pairs(
@@ -80,7 +95,7 @@ def _read_pairs(
     left, right = columns or (1, 2)
     sources, targets = [], []
     for number, line in enumerate(lines, 1):
-        cells = line.split("\t") if tabs else _BARS.split(line)
+        cells = line.split("\t") if tabs else [cell.strip(" \t") for cell in _BARS.split(line)]
         if not line.strip():
             cells = [""] * max(left, right)
         elif len(cells) < max(left, right) or (not columns and "".join(cells[2:]).strip()):

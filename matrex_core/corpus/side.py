@@ -3,9 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.errors import InputError
 
 _LINES_AT_ONCE = 2_000
+TREES = "trees"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +25,8 @@ class Side:
     tokens: Ids
     offsets: Offsets  # Sentence i is tokens[offsets[i]:offsets[i + 1]].
     language: str | None = None
+    # What else is known of each line, however it is cut into tokens. A layer has `select(rows)`.
+    layers: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_lines(cls, lines: Iterable[str], language: str | None = None) -> Self:
@@ -40,6 +43,13 @@ class Side:
         stream = np.concatenate(chunks)
         line_ends = np.flatnonzero(stream == 1)
         return cls.from_ids(list(ids), stream[stream > 1], line_ends - np.arange(len(line_ends)), language)
+
+    @classmethod
+    def from_words(cls, words: Sequence[str], offsets: Sequence[int] | Array) -> Self:
+        """Build from all lines' tokens, one after another. They may hold spaces."""
+        ids: defaultdict[str, int] = defaultdict(count().__next__)
+        tokens = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
+        return cls.from_ids(list(ids), tokens, np.asarray(offsets))
 
     @classmethod
     def from_ids(cls, words: Sequence[str], ids: Array, offsets: Array, language: str | None = None) -> Self:
@@ -99,7 +109,14 @@ class Side:
     def select(self, rows: Array) -> "Side":
         """The sentences at `rows` (line numbers or a mask), with the vocabulary of those alone."""
         indices, offsets = gather_rows(self.offsets, rows)
-        return Side.from_ids(self.vocabulary.words, self.tokens[indices], offsets, self.language)
+        side = Side.from_ids(self.vocabulary.words, self.tokens[indices], offsets, self.language)
+        return replace(side, layers={name: layer.select(rows) for name, layer in self.layers.items()})
+
+    def with_trees(self, trees: Any) -> "Side":
+        """With a layer of trees, from `read_trees`, or with a parser that makes them when they are needed."""
+        if not hasattr(trees, "for_lines"):
+            raise InputError(f"expected trees or a parser, not a {type(trees).__name__}; use read_trees")
+        return replace(self, layers={**self.layers, TREES: trees.for_lines(self)})
 
     def map_words(self, function: Callable[[str], str]) -> "Side":
         """Respell every token, calling `function` once for each distinct word."""

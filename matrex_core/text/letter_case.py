@@ -1,5 +1,6 @@
 """Changes of case that mind the language."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,11 @@ from matrex_core.text.languages import base_language
 
 # Greek capitals drop their accents.
 _GREEK_ACCENTS = str.maketrans("άέήίόύώΆΈΉΊΌΎΏ", "αεηιουωΑΕΗΙΟΥΩ")
+
+
+def fold(word: str) -> str:
+    """One spelling for all cases and Unicode forms of a word, whatever the language."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.lower().replace("i̇", "i"))
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 JOIN = "￭"  # No space on this side.
 APART = "␣"  # A space on this side.
 _GUARD = "⸬"  # Stands between the edge and text that would be taken for a mark.
-_RESERVED = (JOIN, APART, _GUARD)
+RESERVED = (JOIN, APART, _GUARD)
 
 
 def add_marks(left: str, text: str, right: str) -> str:
-    if text.startswith(_RESERVED) or text.endswith(_RESERVED):
+    if text.startswith(RESERVED) or text.endswith(RESERVED):
         text = f"{_GUARD}{text}{_GUARD}"
     return f"{left}{text}{right}"
 

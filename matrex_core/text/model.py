@@ -1,6 +1,6 @@
 """What a translator knows about text: raw lines to tokens on the way in, and back on the way out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -72,7 +72,12 @@ class TextModel:
         )
         model = cls(*languages, False, source, target, paragraphs)
         more_references = [model.prepare_target(side) for side in corpus.more_references]
-        return model, ParallelCorpus(sources, target.as_target(tokens), more_references)
+        return model, _with_layers(ParallelCorpus(sources, target.as_target(tokens), more_references), corpus)
+
+    def prepare(self, corpus: ParallelCorpus) -> ParallelCorpus:
+        """Further pairs as tokens."""
+        tokens = ParallelCorpus(self.prepare_source(corpus.source).tokens, self.prepare_target(corpus.target))
+        return _with_layers(tokens, corpus)
 
     def prepare_source(self, source: Side) -> PreparedSource:
         if self.source is None:
@@ -126,6 +131,14 @@ class TextModel:
 
         source, target = (TextPipeline.from_bundle(bundle.parts[name]) for name in ("source", "target"))
         return cls(**bundle.settings, source=source, target=target)
+
+
+def _with_layers(tokens: ParallelCorpus, raw: ParallelCorpus) -> ParallelCorpus:
+    source, target = (
+        replace(side, language=like.language, layers=like.layers)
+        for side, like in ((tokens.source, raw.source), (tokens.target, raw.target))
+    )
+    return ParallelCorpus(source, target, tokens.more_references)
 
 
 def load_text_model(path: FilePath) -> TextModel:

@@ -57,7 +57,10 @@ def test_each_stage_alone_gives_the_model_that_train_does(cli, files):
     assert cli("align", "train.en", "train.es", "-o", "links").status == 0
     for direction in ("forward", "reverse"):
         cli("align", "train.en", "train.es", "--heuristic", direction, "-o", direction)
-    assert cli("symmetrize", "forward", "reverse").out == Path("links").read_text()
+    assert (
+        cli("symmetrize", "forward", "reverse").out
+        == cli("align", "train.en", "train.es", "--heuristic", "grow-diag-final-and").out
+    )
     assert cli("lm", "train", "train.es", "-o", "lm.arpa").status == 0
     assert "unknown\t0" in cli("lm", "perplexity", "lm.arpa", "train.es").out
     common = "train", "train.en", "train.es", "--tokenized", "--no-tune"

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from decoder_bridge.nbest import NBestList
-from matrex.systems.loading import from_bundle
 from matrex_core.arrays import Doubles, row_sums
 from matrex_core.corpus.escaping import moses_escape
 from matrex_core.corpus.side import Side
+from matrex_core.kinds import from_bundle
 from matrex_core.lm.scorer import SentenceScorer
 from matrex_core.storage import Bundle
 from matrex_core.text.marks import without_marks

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from matrex.systems.loading import load_model
 from matrex.systems.reranking.lm_rescorer import LmRescorer
 from matrex.systems.reranking.reranker import Reranker
 from matrex.systems.reranking.rescorer import Rescorer
 from matrex.systems.reranking.translator import RerankedTranslator
 from matrex_core.corpus.files import FilePath
 from matrex_core.errors import ModelError
+from matrex_core.kinds import load_model
 from matrex_core.lm.kenlm_model import read_lm
 
 

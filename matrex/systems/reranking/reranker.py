@@ -8,7 +8,6 @@ import numpy as np
 
 from decoder_bridge.nbest import NBestList, by_feature
 from decoder_bridge.tuning.mira import Mira
-from matrex.systems.loading import from_bundle
 from matrex.systems.reranking.rescorer import Rescorer, rescore, rescorer_bundle
 from matrex.systems.tuning import Tuning, dev_rows_with_text
 from matrex_core.arrays import Doubles, gather_rows
@@ -16,6 +15,7 @@ from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Sentences, Side
 from matrex_core.errors import InputError
+from matrex_core.kinds import from_bundle
 from matrex_core.progress import log
 from matrex_core.storage import Bundle, save_bundle
 

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from decoder_bridge.nbest import NBestList
-from matrex.systems.loading import from_bundle
 from matrex.systems.reranking.reranker import RERANKING, Reranker
 from matrex.systems.reranking.rescorer import Rescorer, require_rescorers
 from matrex.systems.translator import Translator, require_translator, with_search
@@ -15,6 +14,7 @@ from matrex.systems.tuning import Tuning, usable_dev_pairs
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError
+from matrex_core.kinds import from_bundle
 from matrex_core.parallel import use_threads
 from matrex_core.storage import Bundle
 from matrex_core.text.languages import base_language

@@ -1,0 +1,1 @@
+"""The native aligner: two HMMs that learn from each other, and need nothing but the corpus."""

@@ -1,0 +1,1 @@
+"""The syntax-enhanced aligner (Ma, Ozdowska, Sun and Way 2008)."""

@@ -1,0 +1,56 @@
+"""Which class opens each kind of saved model. Packages that hold one another's models look them up here."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from matrex_core.corpus.files import FilePath
+from matrex_core.errors import MatrexError, ModelError
+from matrex_core.storage import Bundle, load_bundle
+
+Loader = Callable[[Bundle], Any]
+
+# By name, so that opening one kind imports no other.
+_CLASSES = {
+    "language-model": "matrex_core.lm.model.LanguageModel",
+    "class-language-model": "matrex_core.lm.class_model.ClassLanguageModel",
+    "kenlm": "matrex_core.lm.kenlm_model.KenLanguageModel",
+    "native-aligner": "alignment.native.model.NativeModel",
+    "packing-aligner": "alignment.packing.PackingModel",
+    "syntax-aligner": "alignment.syntax.aligner.SyntaxModel",
+    "neural-aligner": "alignment.neural.NeuralModel",
+    "text-aligner": "alignment.raw.TextAligner",
+    "decoder": "decoder_bridge.decoder.Decoder",
+    "moses-decoder": "decoder_bridge.moses.decoder.MosesDecoder",
+    "phrase-based": "matrex.systems.phrase_based.PhraseBasedTranslator",
+    "neural": "matrex.neural.translator.NeuralTranslator",
+    "reranked": "matrex.systems.reranking.translator.RerankedTranslator",
+    "reranker": "matrex.systems.reranking.reranker.Reranker",
+    "lm-rescorer": "matrex.systems.reranking.lm_rescorer.LmRescorer",
+}
+_loaders: dict[str, Loader] = {}
+
+
+def register_model(kind: str, loader: Loader) -> None:
+    """Let MaTrEx open aligners, translators and rescorers of your own, whose `to_bundle` gives this
+    `kind`."""
+    _loaders[kind] = loader
+
+
+def from_bundle(bundle: Bundle) -> Any:
+    if bundle.kind in _loaders:
+        return _loaders[bundle.kind](bundle)
+    if bundle.kind not in _CLASSES:
+        raise ModelError(f"MaTrEx knows no model of kind {bundle.kind!r}; see register_model")
+    module, _, name = _CLASSES[bundle.kind].rpartition(".")
+    return getattr(import_module(module), name).from_bundle(bundle)
+
+
+def load_model(path: FilePath) -> Any:
+    bundle = load_bundle(path)
+    try:
+        return from_bundle(bundle)
+    except MatrexError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"the model at {path} is damaged: {type(error).__name__}: {error}") from error
