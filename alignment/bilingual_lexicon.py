@@ -106,6 +106,14 @@ class BilingualLexicon:
         )
         return source, target
 
+    def unlinked(self) -> list[tuple[Doubles, Doubles]]:
+        """For each side's words, P(word | NULL) and P(NULL | word). Each ends with an unknown word's."""
+        sides = []
+        for words, totals in ((self.sources, self.source_totals), (self.targets, self.target_totals)):
+            counts = np.append((totals - np.bincount(words, self.counts, len(totals))).round(6).clip(0), 1)
+            sides.append((counts / counts.sum(), counts / np.append(totals, 1)))
+        return sides
+
     def index(self) -> Index:
         slots = new_table(len(self), ("entry", np.int64), load=0.3)
         slots["entry"] = NO_ENTRY

@@ -23,6 +23,7 @@ _CLASSES = {
     "decoder": "decoder_bridge.decoder.Decoder",
     "moses-decoder": "decoder_bridge.moses.decoder.MosesDecoder",
     "phrase-based": "matrex.systems.phrase_based.PhraseBasedTranslator",
+    "pivot": "matrex.systems.pivot.Pivot",
     "neural": "matrex.neural.translator.NeuralTranslator",
     "reranked": "matrex.systems.reranking.translator.RerankedTranslator",
     "reranker": "matrex.systems.reranking.reranker.Reranker",

@@ -29,6 +29,8 @@ class LinkPhrases:
     """Every pair of spans that holds a link, with none leading out of it."""
 
     max_length: int = 7
+    name = "links"
+    follows_links = True
 
     def __post_init__(self) -> None:
         require_range("the longest phrase", self.max_length, 1, MAX_PHRASE_LENGTH)

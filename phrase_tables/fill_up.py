@@ -7,7 +7,7 @@ import numpy as np
 from matrex_core.arrays import offsets_of
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
-from phrase_tables.spans import PhraseSource, PhraseSpans
+from phrase_tables.spans import PhraseSource, PhraseSpans, name_of
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,14 @@ class FillUp:
 
     source: PhraseSource
     trusted: int
+
+    @property
+    def name(self) -> str:
+        return name_of(self.source)
+
+    @property
+    def follows_links(self) -> bool:
+        return getattr(self.source, "follows_links", False)
 
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans:
         spans, side = self.source.extract(corpus, links), corpus.source

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from matrex_core.arrays import Floats, Ids, row_of_each
+from matrex_core.arrays import Doubles, Floats, Ids, Offsets, row_of_each
 from matrex_core.corpus.side import Side
 from matrex_core.hashing import LOOKAHEAD
 from matrex_core.jit import inline, kernel, prefetch
@@ -21,25 +21,42 @@ class Occurrences(NamedTuple):
     other_start: Ids
 
 
-def word_weights(side: Side, other: Side, links: TokenLinks) -> Floats:
-    """Each token's log factor: the mean w(word | partner) over its links, or else w(word | NULL).
+class WordTranslations(NamedTuple):
+    """w(word | partner), for the words of one side."""
 
-    No link leaves a consistent phrase pair, so the pair's lexical weight is the product of these.
+    keys: Offsets  # word << 32 | partner, ascending.
+    weights: Doubles
+    of_null: Doubles  # For each word.
+    least: float  # Lower than any weight.
+
+    def of(self, words: Ids, partners: Ids) -> Doubles:
+        wanted = words.astype(np.int64) << 32 | partners
+        at = np.searchsorted(self.keys, wanted)
+        return np.append(self.weights, 0)[at] * (np.append(self.keys, -1)[at] == wanted)
+
+
+def word_weights(side: Side, other: Side, links: TokenLinks) -> tuple[WordTranslations, Floats]:
+    """The weights, and each token's log factor: the mean w(word | partner) over its links, or w(word | NULL).
+
+    No link leaves a consistent phrase pair, so the pair's lexical weight is the product of those factors.
     """
     token = row_of_each(links.starts)
-    partners = other.tokens[links.partners]
-    _, pair, joint = np.unique(
-        side.tokens[token].astype(np.int64) << 32 | partners, return_inverse=True, return_counts=True
+    keys, pair, joint = np.unique(
+        side.tokens[token].astype(np.int64) << 32 | other.tokens[links.partners],
+        return_inverse=True,
+        return_counts=True,
     )
     # An unlinked word counts once, against NULL.
     totals = np.bincount(
         other.tokens, np.maximum(np.bincount(links.partners, minlength=len(other.tokens)), 1)
     )
     fertility = np.diff(links.starts)
-    weights = np.bincount(token, joint[pair] / totals[partners], len(side.tokens)) / np.maximum(fertility, 1)
     unlinked = side.tokens[fertility == 0]
-    weights[fertility == 0] = np.bincount(unlinked)[unlinked] / len(unlinked)
-    return np.log(weights).astype(np.float32)
+    of_null = np.bincount(unlinked, minlength=len(side.vocabulary)) / max(len(unlinked), 1)
+    table = WordTranslations(keys, joint / totals[keys & 0xFFFFFFFF], of_null, 0.1 / totals.sum())
+    weights = np.bincount(token, table.weights[pair], len(side.tokens)) / np.maximum(fertility, 1)
+    weights[fertility == 0] = of_null[unlinked]
+    return table, np.log(weights).astype(np.float32)
 
 
 @inline

@@ -6,21 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Array, Bytes, Floats, Ids, offsets_of
+from matrex_core.arrays import Array, Bytes, Floats, Ids, offsets_of, row_of_each
 from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
 from matrex_core.corpus.side import Side
 from matrex_core.discounts import count_of_counts
-from matrex_core.errors import InputError
+from matrex_core.errors import InputError, require_range
 from matrex_core.jit import kernel
 from matrex_core.ngrams import Trie, build_trie, ngram_levels
 from matrex_core.parallel import parallel_map, shards
 from matrex_core.progress import progress
 from phrase_tables import reordering
+from phrase_tables.detached import WeighedSide, detach
 from phrase_tables.extraction import LinkPhrases
-from phrase_tables.lexical import Occurrences, weigh_pairs, word_weights
+from phrase_tables.lexical import Occurrences, WordTranslations, weigh_pairs, word_weights
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, HIGHEST_COUNT, PairCounts, Smoother, smoother
-from phrase_tables.spans import PhraseSource, PhraseSpans, join_spans
+from phrase_tables.spans import MOST_SOURCES, PhraseSource, PhraseSpans, join_spans, name_of
 from phrase_tables.table import SCORES, Pairs, PhraseTable
 from phrase_tables.token_links import TokenLinks, index_links
 
@@ -29,15 +30,14 @@ _SHARD_SPANS = 100_000
 _SPAN = np.dtype(
     [
         *((name, np.int32) for name in ("source_node", "target_node", "source_start", "target_start")),
-        *((name, np.uint8) for name in ("source_length", "target_length", "orientations")),
+        *((name, np.uint8) for name in ("source_length", "target_length", "orientations", "origin")),
     ],
     align=True,
 )
 
 
 class _IndexedSide(NamedTuple):
-    links: TokenLinks
-    factors: Floats  # See `word_weights`.
+    weighed: WeighedSide
     occurrences: Ids  # For each node, how many spans spell it.
 
 
@@ -66,15 +66,15 @@ def build_phrase_table(
     require_links(links)
     links.check(corpus)
     smooth = smoother(smoothing)
-    if not phrases:
-        raise InputError("at least one phrase source is needed")
+    require_range("the number of phrase sources", len(phrases), 1, MOST_SOURCES)
+    origins = tuple(map(name_of, phrases)) if len(phrases) > 1 else ()
     usable = TrainingRows.of(corpus).usable
     if not usable.all():
         corpus, links = corpus.select(usable), links.select(usable)
     with progress("Building the phrase table", 2) as advance:
         trie, source, target, parts = _group(corpus, links, phrases)
         advance(1)
-        scorer = _Scorer.of(source, target, parts, smooth)
+        scorer = _Scorer.of(source, target, parts, smooth, len(origins))
         rows = list(parallel_map(scorer.score, range(len(parts))))
         advance(1)
     return PhraseTable(
@@ -84,20 +84,24 @@ def build_phrase_table(
         _running_totals(scorer.source_partners),
         scorer.pairs,
         np.concatenate([reordering.single_occurrence_rows(), *rows]),
-        corpus.target.tokens,
-        target.links,
+        target.weighed.tokens,
+        target.weighed.links,
         int(parts[-1].spans["source_length"][-1]),
+        origins,
     )
 
 
 def _group(
     corpus: ParallelCorpus, links: Links, phrases: Sequence[PhraseSource]
 ) -> tuple[Trie, _IndexedSide, _IndexedSide, list[_Shard]]:
-    spans = join_spans([source.extract(corpus, links) for source in phrases], corpus)
+    found = [source.extract(corpus, links) for source in phrases]
+    origins = np.repeat(np.arange(len(found), dtype=np.uint8), [len(part.source_start) for part in found])
+    spans = join_spans(found, corpus)
+    del found
     if not len(spans.source_start):
         raise InputError("no phrase pairs could be extracted: too few words are linked")
     of_source, of_target = index_links(corpus, links)
-    (source, source_nodes, trie), (target, target_nodes, _) = parallel_map(
+    (source, source_nodes, trie, forward), (target, target_nodes, _, reverse) = parallel_map(
         lambda arguments: _index_side(*arguments),
         [
             (corpus.source, corpus.target, of_source, spans.source_start, spans.source_length),
@@ -108,19 +112,25 @@ def _group(
     codes = np.empty(len(source_nodes), np.uint8)
     opens = reordering.Boundaries(*map(reordering.boundaries_of, (corpus.source, corpus.target)))
     reordering.orient(spans, of_target, opens, codes)
+    if (suspect := np.array([not getattr(source, "follows_links", False) for source in phrases])).any():
+        spans = spans._replace(source_start=spans.source_start.copy(), target_start=spans.target_start.copy())
+        weighed = detach(spans, suspect[origins], [source.weighed, target.weighed], [forward, reverse])
+        source, target = source._replace(weighed=weighed[0]), target._replace(weighed=weighed[1])
     first_span = _running_totals(source.occurrences)
     runs = shards(first_span, _SHARD_SPANS)
     bounds = first_span[[*(run.start for run in runs), -1]]
     shard_of_node = np.repeat(np.arange(len(runs), dtype=np.int32), [len(run) for run in runs])
     grouped = np.empty(len(codes), _SPAN)
-    _distribute(spans, (source_nodes, target_nodes), codes, shard_of_node, bounds[:-1].copy(), grouped)
+    _distribute(
+        spans, (source_nodes, target_nodes), (codes, origins), shard_of_node, bounds[:-1].copy(), grouped
+    )
     return trie, source, target, list(parallel_map(_sort_shard, filter(len, np.split(grouped, bounds[1:-1]))))
 
 
 def _index_side(
     side: Side, other: Side, links: TokenLinks, starts: Ids, lengths: Bytes
-) -> tuple[_IndexedSide, Ids, Trie]:
-    """What scoring needs of one side, the trie node of each span, and that trie."""
+) -> tuple[_IndexedSide, Ids, Trie, WordTranslations]:
+    """What scoring needs of one side, the trie node of each span, that trie, and the words' weights."""
     nodes, levels = np.empty(len(starts), np.int32), []
     for length, level in enumerate(
         ngram_levels(side.tokens, side.offsets, len(side.vocabulary), int(lengths.max())), 1
@@ -130,7 +140,8 @@ def _index_side(
     trie = build_trie(levels)
     occurrences = np.zeros(len(trie.words), np.int32)
     _count_into(occurrences, nodes)
-    return _IndexedSide(links, word_weights(side, other, links), occurrences), nodes, trie
+    translations, factors = word_weights(side, other, links)
+    return _IndexedSide(WeighedSide(side.tokens, links, factors), occurrences), nodes, trie, translations
 
 
 def _running_totals(counts: Ids) -> Ids:
@@ -165,7 +176,7 @@ class _Scorer:
 
     @classmethod
     def of(
-        cls, source: _IndexedSide, target: _IndexedSide, parts: list[_Shard], smooth: Smoother
+        cls, source: _IndexedSide, target: _IndexedSide, parts: list[_Shard], smooth: Smoother, origins: int
     ) -> "_Scorer":
         partners = np.zeros_like(source.occurrences), np.zeros_like(target.occurrences)
         for part in parts:
@@ -179,7 +190,7 @@ class _Scorer:
             np.int32,
             np.uint8,
             np.int32,
-            (np.float32, SCORES),
+            (np.float32, SCORES + origins),
             np.float32,
             np.float32,
         )
@@ -203,6 +214,9 @@ class _Scorer:
         out.scores[:, 2] = np.log(smoothed / self.source.occurrences[source_nodes].astype(np.float32))
         _, out.scores[:, 1] = _lexical_weights(part, self.source, "source", "target")
         chosen, out.scores[:, 3] = _lexical_weights(part, self.target, "target", "source")
+        if out.scores.shape[1] > SCORES:
+            out.scores[:, SCORES:] = 0
+            out.scores[row_of_each(part.pair_starts), SCORES + part.spans["origin"]] = 1
         for field in ("source_start", "target_start", "target_length"):
             getattr(out, field)[:] = part.spans[field][chosen]
         first_row, end_row = self.first_reordering_row[index : index + 2]
@@ -219,7 +233,14 @@ def _lexical_weights(part: _Shard, side: _IndexedSide, own: str, other: str) -> 
     joint = part.joint
     chosen, weights = np.empty(len(joint), np.int32), np.empty(len(joint), np.float32)
     tally = np.empty((joint.max(), 2), np.int32)
-    weigh_pairs(Occurrences(part.pair_starts, *columns), side.links, side.factors, tally, chosen, weights)
+    weigh_pairs(
+        Occurrences(part.pair_starts, *columns),
+        side.weighed.links,
+        side.weighed.factors,
+        tally,
+        chosen,
+        weights,
+    )
     return chosen, weights
 
 
@@ -238,12 +259,18 @@ def _count_into(counts: Ids, nodes: Ids) -> None:
 
 @kernel
 def _distribute(
-    spans: PhraseSpans, nodes: tuple[Ids, Ids], codes: Bytes, shard_of_node: Ids, cursors: Array, out: Array
+    spans: PhraseSpans,
+    nodes: tuple[Ids, Ids],
+    codes: tuple[Bytes, Bytes],
+    shard_of_node: Ids,
+    cursors: Array,
+    out: Array,
 ) -> None:
-    for at in range(len(codes)):
+    for at in range(len(out)):
         shard = shard_of_node[nodes[0][at]]
         span = out[cursors[shard]]
         cursors[shard] += 1
-        span.source_node, span.target_node, span.orientations = nodes[0][at], nodes[1][at], codes[at]
+        span.source_node, span.target_node = nodes[0][at], nodes[1][at]
+        span.orientations, span.origin = codes[0][at], codes[1][at]
         span.source_start, span.source_length = spans.source_start[at], spans.source_length[at]
         span.target_start, span.target_length = spans.target_start[at], spans.target_length[at]

@@ -5,12 +5,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from matrex_core.arrays import Bytes, Ids
+from matrex_core.arrays import Bytes, Ids, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.span_links import SpanLinks
 from matrex_core.errors import InputError
 
 MAX_PHRASE_LENGTH = 20
+MOST_SOURCES = 8
 
 
 class PhraseSpans(NamedTuple):
@@ -23,7 +25,26 @@ class PhraseSpans(NamedTuple):
 
 
 class PhraseSource(Protocol):
+    """It may have a `name` for its pairs' origin, and `follows_links = True` if no link leaves its pairs."""
+
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans: ...
+
+
+def name_of(source: PhraseSource) -> str:
+    return getattr(source, "name", type(source).__name__)
+
+
+def spans_of(links: SpanLinks, corpus: ParallelCorpus, longest: int) -> PhraseSpans:
+    """The linked spans that are short enough."""
+    starts, lengths = links.spans[:, 0::2], links.spans[:, 1::2] - links.spans[:, 0::2]
+    kept = lengths.max(axis=1) <= longest
+    line = row_of_each(links.offsets)[kept]
+    return PhraseSpans(
+        (corpus.source.offsets[line] + starts[kept, 0]).astype(np.int32),
+        (corpus.target.offsets[line] + starts[kept, 1]).astype(np.int32),
+        lengths[kept, 0].astype(np.uint8),
+        lengths[kept, 1].astype(np.uint8),
+    )
 
 
 def join_spans(parts: Sequence[PhraseSpans], corpus: ParallelCorpus) -> PhraseSpans:

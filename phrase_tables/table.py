@@ -1,7 +1,7 @@
 """The phrase table: every pair, with its counts and unweighted features, in flat arrays."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class PhraseTable:
     target_tokens: Ids
     target_links: TokenLinks
     longest_source: int
+    # Of the pairs, if there are several. Each has a further score, which is 1 for its pairs and else 0.
+    origins: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.pairs.scores)
@@ -55,7 +57,7 @@ class PhraseTable:
 
     @property
     def score_count(self) -> int:
-        """SCORES, unless the table was imported."""
+        """SCORES and one for each origin, unless the table was imported."""
         return self.pairs.scores.shape[1]
 
     def subset(self, rows: Array) -> "PhraseTable":
@@ -114,7 +116,8 @@ class PhraseTable:
             **self.pairs._asdict(),
             **self.target_links._asdict(),
         }
-        return Bundle("phrase-table", {"pairs": len(self), "longest_source": self.longest_source}, arrays)
+        settings = {"pairs": len(self), "longest_source": self.longest_source, "origins": self.origins}
+        return Bundle("phrase-table", settings, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
@@ -129,4 +132,9 @@ class PhraseTable:
             arrays["target_tokens"],
             TokenLinks(*(arrays[name] for name in TokenLinks._fields)),
             bundle.settings["longest_source"],
+            tuple(bundle.settings.get("origins", ())),
         )
+
+
+class TableTransform(Protocol):
+    def transform(self, table: PhraseTable) -> PhraseTable: ...

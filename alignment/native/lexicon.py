@@ -15,11 +15,12 @@ from numba import float32, uint64
 
 from alignment.native.constants import Constants
 from alignment.native.hmm import Direction, stride_of
+from alignment.native.spelling import shared_bits
 from alignment.native.words import KINDS, SHAPES
 from matrex_core.arrays import Array, Floats
 from matrex_core.hashing import find_slot, pair_key, prefetch_slot
 from matrex_core.jit import inline
-from matrex_core.lanes import LANES, count_bits, greater, load, store, transpose
+from matrex_core.lanes import LANES, greater, load, store, transpose
 
 SOURCE_ROWS = 5
 
@@ -63,8 +64,7 @@ def look_up(lexicon: Lexicon, source: Array, target: Array, cells: Cells) -> Non
             f, at = source[i], uint64(row + 1 + i)
             prefetch_slot(lexicon.stem_pairs, pair_key(f.stem, next_stem))
             cells.priors[at] = kinds[uint64(f.kind)] * shapes[uint64(f.shape)]
-            shared = count_bits(f.signature[0] & e.signature[0]) + count_bits(f.signature[1] & e.signature[1])
-            cells.shared_sounds[at] = shared
+            cells.shared_sounds[at] = shared_bits(f.signature, e.signature)
         for i in range(len(source)):
             count = _count(lexicon.stem_pairs, source[i].stem, e.stem)
             cells.stems[uint64(row + 1 + i)] = count

@@ -8,6 +8,7 @@ import numpy as np
 from matrex_core.arrays import Array, Bytes
 from matrex_core.hashing import mix
 from matrex_core.jit import inline, kernel
+from matrex_core.lanes import count_bits
 
 SIGNATURE_WORDS = 2
 _ALIKE = str.maketrans({"c": "k", "q": "k", "x": "ks", "y": "i", "j": "i", "w": "v", "z": "s", "h": ""})
@@ -29,6 +30,11 @@ def signatures(words: Sequence[str]) -> Array:
     bits = np.zeros((len(words), SIGNATURE_WORDS), np.int64)
     _sign(np.frombuffer(bytearray(sounds.encode()), np.uint8), bits)
     return bits
+
+
+@inline
+def shared_bits(first: Array, second: Array) -> int:
+    return count_bits(first[0] & second[0]) + count_bits(first[1] & second[1])
 
 
 @inline

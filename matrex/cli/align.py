@@ -1,5 +1,4 @@
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -7,6 +6,7 @@ from typer import Argument, Option
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.aligner_options import AlignerOptions, TreeOptions
+from matrex.cli.inputs import check_outputs
 from matrex.cli.option_groups import with_option_groups
 from matrex_core.errors import require_choice
 
@@ -109,11 +109,12 @@ def align(
     over = "pieces" if pieces else over
     if reports.probabilities and over != "tokens":
         raise mx.InputError("--probabilities count tokens, so they do not go with --over or --pieces")
-    _check_outputs(
+    check_outputs(
         [output, *reports.files()], [source, target, model, *pieces, *aligning.files(), *trees.files()]
     )
     if model and (save or aligning != AlignerOptions()):
         raise mx.InputError("--model has its aligner already; drop --save and the options that choose one")
+    aligning.base()
     if save:
         mx.check_destination(save)
         if "giza" in aligning.names:
@@ -147,13 +148,6 @@ def align(
         links = checked_links(aligner, corpus)
         units.write(links, corpus, output)
         reports.write(aligner, corpus, links, units)
-
-
-def _check_outputs(outputs: list[str], inputs: list[str | None]) -> None:
-    for path in outputs:
-        mx.check_output(path, inputs)
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
-        raise mx.InputError("two outputs have the same name; give each a file of its own")
 
 
 def symmetrize(

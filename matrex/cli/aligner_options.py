@@ -99,8 +99,13 @@ class AlignerOptions:
         links = mx.read_gold_links(self.gold[2], one_based=self.one_based, encoding=encoding)
         return TreeOptions(self.gold_trees, trees.stanza_models).attach(pairs, encoding), links
 
+    def base(self) -> "mx.Aligner":
+        """The innermost aligner. Making it fails at once if it is an outside program that cannot be found."""
+        kind: Any = mx.GizaAligner if "giza" in self.names else mx.NativeAligner
+        return kind(self.heuristic) if self.heuristic else kind()
+
     def build(self, trees: TreeOptions, corpus: "mx.ParallelCorpus", encoding: str) -> "mx.Aligner":
-        names = self.names
+        names, chosen = self.names, self.base()
         for option, given, needs in (
             ("--gold", self.gold and not self.tune_packing, "syntax"),
             ("--encoder", self.encoder, "neural"),
@@ -114,8 +119,6 @@ class AlignerOptions:
                 raise mx.InputError(f"{option} is for --aligner {needs}")
         if self.tune_packing and names[0] != "packing":
             raise mx.InputError("--tune-packing is for an --aligner that starts with packing")
-        base: Any = mx.GizaAligner if "giza" in names else mx.NativeAligner
-        chosen = base(self.heuristic) if self.heuristic else base()
         for name in reversed(names):
             if name == "packing":
                 chosen = mx.WordPacking(

@@ -1,5 +1,8 @@
 """Reading what several commands take."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import matrex as mx
 
 
@@ -27,3 +30,28 @@ def as_tokens(corpus: "mx.ParallelCorpus", raw: bool) -> "mx.ParallelCorpus":
     tokens = mx.TextModel.learn(corpus)[1] if raw else corpus
     TrainingRows.of(tokens).announce()
     return tokens
+
+
+def check_outputs(outputs: list[str], inputs: list[str | None]) -> None:
+    for path in outputs:
+        mx.check_output(path, inputs)
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise mx.InputError("two outputs have the same name; give each a file of its own")
+
+
+def tokenizer_named(name: str | None, language: str | None) -> "mx.Tokenizer | None":
+    kind, _, size = (name or "").partition(":")
+    if kind == "subwords" and (not size or (size.isdecimal() and len(size) < 9)):
+        return mx.SubwordTokenizer(int(size)) if size else mx.SubwordTokenizer()
+    makers: dict[str, Callable[[], mx.Tokenizer]] = {
+        "rules": lambda: mx.RuleTokenizer(language),
+        "chinese": lambda: mx.ChineseTokenizer(),
+        "arabic": lambda: mx.ArabicTokenizer(),
+    }
+    if name is None:
+        return None
+    if name not in makers:
+        raise mx.InputError(
+            f"there is no tokeniser called {name!r}; choose from {', '.join(makers)}, subwords:N"
+        )
+    return makers[name]()

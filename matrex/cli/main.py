@@ -14,8 +14,12 @@ from matrex.cli import (
     moses,
     nmt,
     parse,
+    pivot,
     rerank,
     score,
+    select,
+    smooth,
+    span_links,
     text,
     train,
     translate,
@@ -35,7 +39,8 @@ app = typer.Typer(
 for commands in (
     (demo.demo, train.train, translate.translate, tune.tune, score.score, back_translate.back_translate),
     (text.tokenize, text.truecase, text.detokenize, align.align, align.symmetrize, extract.extract),
-    (parse.parse, verify.verify),
+    (parse.parse, span_links.subtrees, span_links.chunk, smooth.smooth, select.select, pivot.pivot),
+    (verify.verify,),
 ):
     for command in commands:
         app.command()(command)

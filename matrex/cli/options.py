@@ -37,10 +37,10 @@ OneBased = Annotated[bool, Option("--one-based", help="The gold links count word
 StanzaModels = Annotated[
     str | None, Option(metavar="DIR", help="Stanza's models. By default, it downloads them.")
 ]
-Smoothing = Annotated[
-    str, Option(metavar="NAME", help="Of phrase probabilities: kneser-ney, good-turing or none.")
+Tokenizer = Annotated[str | None, Option(metavar="NAME", help="rules, chinese, arabic or subwords:N.")]
+Handover = Annotated[
+    int, Option(min=1, metavar="N", help="How many translations into the middle language go on.")
 ]
-MaxPhraseLength = Annotated[int, Option(metavar="N", help="The most words on either side of a phrase pair.")]
 Optimizer = Annotated[str, Option(metavar="NAME", help="How to tune: mira or mert.")]
 Metric = Annotated[str, Option(metavar="NAME", help="What to tune for: bleu or chrf.")]
 Language = Annotated[

@@ -4,6 +4,7 @@ from typer import Option
 
 import matrex as mx
 from matrex.cli import options
+from matrex.cli.inputs import tokenizer_named
 
 if TYPE_CHECKING:
     from matrex_core.text.pipeline import TextPipeline
@@ -22,6 +23,7 @@ def tokenize(
     subwords: Annotated[
         int | None, Option(min=1, metavar="N", help="Learn up to N subwords from the input, and use them.")
     ] = None,
+    tokenizer: options.Tokenizer = None,
     plain: Annotated[
         bool, Option("--plain", help="Leave out the marks that record unusual spacing.")
     ] = False,
@@ -31,15 +33,17 @@ def tokenize(
     """Split text into tokens. With --model, truecase them too, as the model sees them."""
     from matrex_core.text.marks import without_marks
     from matrex_core.text.pipeline import tokenize
-    from matrex_core.text.subwords import SubwordTokenizer
 
     text = _read(file, language, encoding, output, model, target)
     if model is None:
         tokens = mx.Side.from_lines(
-            tokenize(text, tokenizer=SubwordTokenizer(subwords) if subwords else None)
+            tokenize(
+                text,
+                tokenizer=tokenizer_named(f"subwords:{subwords}" if subwords else tokenizer, text.language),
+            )
         )
-    elif subwords:
-        raise mx.InputError("give --model or --subwords, not both: a model has its own tokeniser")
+    elif subwords or tokenizer:
+        raise mx.InputError("a model has its own tokeniser; drop --subwords and --tokenizer")
     else:
         pipeline = _saved(model, target)
         split = pipeline.split(text)

@@ -54,6 +54,10 @@ def export_moses(
         remedy = "tune the weights again, or keep it with --factors, which moses runs but not moses2"
         lacking += [f"the word classes of {name}: {remedy}" for name in class_models(decoder)]
         decoder = without_class_models(decoder)
+    if model.back_off:
+        lacking.append("the back-off for unknown words, all of which Moses copies")
+    if model.memory is not None:
+        lacking.append("the stored translations of whole sentences")
     if not model.text.tokenized:
         lacking.append(
             "the rules for raw text: prepare input with `matrex tokenize --model`, and finish output with "

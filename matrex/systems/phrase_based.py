@@ -7,15 +7,19 @@ from typing import Any, Self
 
 from decoder_bridge.decoder import Decoder
 from decoder_bridge.decoder_input import DecoderInput
+from decoder_bridge.features import TABLE_NAME
 from decoder_bridge.nbest import NBestList
+from matrex.systems.memory import TranslationMemory
 from matrex.systems.translator import Translator
 from matrex.systems.tuning import Tuning, usable_dev_pairs
+from matrex.systems.unknown_words import Rewritten, UnknownWords
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import require_choice
 from matrex_core.kinds import from_bundle
 from matrex_core.storage import Bundle
 from matrex_core.text.model import PreparedSource, TextModel
+from phrase_tables.table import TableTransform
 
 
 def decoder_kind(name: str) -> Callable[..., Decoder]:
@@ -34,13 +38,17 @@ class PhraseBasedTranslator(Translator):
     text: TextModel
     decoder: Decoder
     facts: dict[str, Any] = field(default_factory=dict)  # How it was trained and tuned.
+    memory: TranslationMemory | None = None
+    back_off: bool = False  # Whether known words stand in for unknown ones.
 
     def __repr__(self) -> str:
         return f"<PhraseBasedTranslator from {self.text.source_language} to {self.text.target_language}>"
 
     def hypotheses(self, source: Side, n: int) -> NBestList:
         prepared = self.text.prepare_source(source)
-        nbest = self.decoder.decode(self._decoder_input(prepared), n)
+        rewritten = self._decoder_input(prepared)
+        nbest = self.decoder.decode(rewritten.given, n)
+        nbest = replace(nbest, links=rewritten.original_links(nbest.links, nbest.sentence_of_each))
         if self.text.tokenized:
             return nbest
         finished = self.text.finish(prepared, nbest.sentence_of_each, nbest.tokens, nbest.links)
@@ -52,14 +60,23 @@ class PhraseBasedTranslator(Translator):
 
     def with_decoder(self, name: str) -> Self:
         """This model, searched by `native`, `moses` or `moses2`."""
-        return replace(self, decoder=decoder_kind(name)(**self.decoder.parts()))
+        memory = self.memory if name == "native" else None  # Moses cannot be offered its translations.
+        return replace(self, decoder=decoder_kind(name)(**self.decoder.parts()), memory=memory)
+
+    def transformed(self, transform: TableTransform) -> Self:
+        """With another table. Its further scores have no weight until the next tuning."""
+        table, weights = transform.transform(self.decoder.table), dict(self.decoder.weights)
+        weights[TABLE_NAME] = [*weights.get(TABLE_NAME, []), *[0.0] * table.score_count][: table.score_count]
+        return replace(self, decoder=replace(self.decoder, table=table, weights=weights))
 
     def tune(self, dev: ParallelCorpus, tuning: Tuning = Tuning(), *, seed: int = 1) -> Self:
         """This translator with weights tuned on `dev`, starting from its present ones."""
         dev = usable_dev_pairs(dev)
         pop_limit = min(self.decoder.search.pop_limit, tuning.pop_limit)
         searcher = replace(self.decoder, search=replace(self.decoder.search, pop_limit=pop_limit))
-        decode = searcher.for_tuning(self._decoder_input(self.text.prepare_source(dev.source)), tuning.nbest)
+        decode = searcher.for_tuning(
+            self._decoder_input(self.text.prepare_source(dev.source)).given, tuning.nbest
+        )
         objective = tuning.token_objective(dev, self.text)
         tuned = tuning.run(decode, self.decoder.weight_vector, objective, seed)
         decoder = self.decoder.with_weights(tuned.weights)
@@ -67,18 +84,25 @@ class PhraseBasedTranslator(Translator):
             self, decoder=decoder, facts={**self.facts, "tuning": tuning.describe(tuned, objective)}
         )
 
-    def _decoder_input(self, prepared: PreparedSource) -> DecoderInput:
-        return DecoderInput(
+    def _decoder_input(self, prepared: PreparedSource) -> Rewritten:
+        given = DecoderInput(
             prepared.tokens, prepared.sentence_starts, None if self.text.tokenized else self.text.verbatim_key
         )
+        given = given if self.memory is None else self.memory.offer(given)
+        if not self.back_off:
+            return Rewritten(given)
+        return UnknownWords(self.decoder.table, self.text.source_language).rewrite(given)
 
     def to_bundle(self) -> Bundle:
-        settings = {"languages": [self.text.source_language, self.text.target_language], "facts": self.facts}
-        return Bundle(
-            "phrase-based",
-            settings,
-            parts={"text": self.text.to_bundle(), "decoder": self.decoder.to_bundle()},
-        )
+        settings = {
+            "languages": [self.text.source_language, self.text.target_language],
+            "facts": self.facts,
+            "back_off": self.back_off,
+        }
+        parts = {
+            name: part.to_bundle() for name in ("text", "decoder", "memory") if (part := getattr(self, name))
+        }
+        return Bundle("phrase-based", settings, parts=parts)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
@@ -86,4 +110,6 @@ class PhraseBasedTranslator(Translator):
             TextModel.from_bundle(bundle.parts["text"]),
             from_bundle(bundle.parts["decoder"]),
             bundle.settings["facts"],
+            TranslationMemory.from_bundle(bundle.parts["memory"]) if "memory" in bundle.parts else None,
+            bundle.settings.get("back_off", False),
         )

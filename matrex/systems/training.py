@@ -3,35 +3,37 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from alignment.aligner import Aligner, checked_links, require_aligner
 from alignment.native.aligner import NativeAligner
 from decoder_bridge.decoder import SearchSettings
 from matrex.systems.holdout import hold_out
+from matrex.systems.out_of_domain import OutOfDomain
 from matrex.systems.phrase_based import PhraseBasedTranslator, decoder_kind
+from matrex.systems.recipe import CLASS_LM, Recipe
+from matrex.systems.training_data import TrainingData
 from matrex.systems.tuning import Tuning, usable_dev_pairs
-from matrex_core.arrays import Flags
 from matrex_core.corpus.links import Links, require_links
-from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
-from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.errors import InputError, require_range
+from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
+from matrex_core.corpus.side import Sentences, as_side
+from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.lm.class_model import ClassLanguageModel
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
 from matrex_core.lm.model import LanguageModel
-from matrex_core.lm.word_classes import MOST_CLASSES, train_class_lm
+from matrex_core.lm.word_classes import MOST_CLASSES
 from matrex_core.metrics.scores import score
 from matrex_core.parallel import use_threads
 from matrex_core.progress import log, notice, progress
-from matrex_core.text.model import TextModel
 from matrex_core.text.tokenizer import Tokenizer
 from phrase_tables.extraction import LinkPhrases
-from phrase_tables.fill_up import FillUp
-from phrase_tables.scoring import build_phrase_table
+from phrase_tables.origins import contribution_lines
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, smoother
 from phrase_tables.spans import PhraseSource
-
-_CLASS_LM = "ClassLM0"
-_FEWEST_WORDS_TO_CLUSTER = 1_000
+from phrase_tables.table import TableTransform
+from phrase_tables.table_smoothing import MODES, TableSmoothing, unknown_rates
 
 
 def train(
@@ -46,11 +48,16 @@ def train(
     links: Links | None = None,
     phrases: Sequence[PhraseSource] = (LinkPhrases(),),
     smoothing: str = DEFAULT_SMOOTHING,
+    transforms: Sequence[TableTransform] = (),
+    out_of_domain: OutOfDomain | None = None,
+    dictionary: ParallelCorpus | None = None,
+    dictionary_mode: str = "all",
     synthetic: ParallelCorpus | None = None,
     monolingual: Sentences | None = None,
     lm_order: int = 5,
     lm: LanguageModel | None = None,
     classes: int | None = None,
+    back_off: bool = True,
     decoder: str = "native",
     search: SearchSettings = SearchSettings(),
     tuning: Tuning | None = Tuning(),
@@ -60,106 +67,138 @@ def train(
     """Tokenise, align, build the phrase table and language model, and tune.
 
     Without `dev`, some pairs are held out for tuning and added back afterwards. `links` stands in for the
-    aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps
-    the default weights. `synthetic` pairs, such as `back_translate` gives, are never held out.
-    `classes` sets the word classes of a second language model, and 0 leaves it out.
-    `decoder` is native, moses or moses2; with Moses, the default is no word classes.
-    The same seed gives the same model at any number of threads.
+    aligner, and `lm` for the model estimated from the target side and `monolingual`. `tuning=None` keeps the
+    default weights. `synthetic` pairs, such as `back_translate` gives, are never held out. `classes` sets the
+    word classes of a second language model, and 0 leaves it out. `back_off` lets known words stand in for
+    unknown ones. `decoder` is native, moses or moses2; with Moses, the default is no word classes. The same
+    seed gives the same model at any number of threads.
     """
     started = time.monotonic()
     require_corpus(corpus, "corpus")
+    require_aligner(aligner)
     require_range("the language model's order", lm_order, 1, MAX_ORDER)
     require_range("the number of word classes", classes or 0, 0, MOST_CLASSES)
     require_range("the seed", seed, 0)
+    require_choice("mode of table smoothing", dictionary_mode, MODES)
     smoother(smoothing)
-    new_decoder = decoder_kind(decoder)
-    if classes is None and decoder != "native":
-        classes = 0
-    if dev is not None:
-        dev = usable_dev_pairs(dev)
-    require_aligner(aligner)
+    new_decoder, native = partial(decoder_kind(decoder), search=search), decoder == "native"
+    dev = None if dev is None else usable_dev_pairs(dev)
+    if not isinstance(out_of_domain, OutOfDomain | None):
+        raise InputError("out_of_domain must be an OutOfDomain, such as OutOfDomain(corpus)")
     if tune_aligner and (dev is None or not hasattr(aligner, "tuned")):
         raise InputError("tuning the aligner takes a dev set, and an aligner with thresholds such as packing")
     if lm is not None and monolingual is not None:
         raise InputError("give a language model or monolingual text to estimate one from, not both")
-    if links is not None and synthetic is not None:
+    if links is not None and (synthetic is not None or (out_of_domain and out_of_domain.selector)):
         raise InputError(
-            "ready-made links do not cover synthetic pairs; add those to the corpus and align it"
+            "ready-made links do not cover synthetic or selected pairs; add those to the corpus and align it"
         )
-    corpus, real = with_synthetic(corpus, synthetic)
-    extra = None if monolingual is None else as_side(monolingual, "monolingual")
+    for source in phrases:
+        getattr(source, "check", bool)(corpus)
 
     with use_threads(threads):
         with progress("Tokenising"):
-            text, tokens = TextModel.learn(
+            data = TrainingData.prepare(
                 corpus,
                 tokenized=tokenized,
-                monolingual=extra,
-                source_tokenizer=source_tokenizer,
-                target_tokenizer=target_tokenizer,
+                tokenizers=(source_tokenizer, target_tokenizer),
+                synthetic=synthetic,
+                monolingual=None if monolingual is None else as_side(monolingual, "monolingual"),
+                out_of_domain=out_of_domain,
+                parse=any(getattr(source, "needs_trees", False) for source in phrases),
             )
-            extra = None if extra is None else text.prepare_target(extra)
-        rows = TrainingRows.of(tokens)
+        rows = TrainingRows.of(data.tokens)
         rows.announce()
-
-        def build(all_links: Links, kept: Flags) -> PhraseBasedTranslator:
-            part = tokens.select(kept)
-            trusted, more = int((kept & real).sum()), {}
-            sources = phrases if trusted == len(part) else [FillUp(source, trusted) for source in phrases]
-            table = build_phrase_table(part, all_links.select(kept), sources, smoothing)
-            real_text = all_text = _joined(part.target, extra)
-            if 0 < trusted < len(part):  # Apart, so that tuning decides how far to trust the synthetic text.
-                real_text = _joined(tokens.target.select(kept & real), extra)
-                more["LM1"] = train_lm(all_text, lm_order)
-            words = lm or train_lm(real_text, lm_order)
-            if len(all_text.vocabulary) >= _FEWEST_WORDS_TO_CLUSTER if classes is None else classes:
-                more[_CLASS_LM] = train_class_lm(all_text, classes)
-            return PhraseBasedTranslator(text, new_decoder(table, words, search=search, more_lms=more))
+        transforms, more_lms = list(transforms), {}
+        if dictionary is not None:
+            transforms.append(TableSmoothing.from_dictionary(data.text.prepare(dictionary), dictionary_mode))
+        if out_of_domain and data.foreign is not None:
+            if out_of_domain.smoothing:
+                transforms.append(TableSmoothing.from_corpus(data.foreign, out_of_domain.smoothing))
+            if out_of_domain.lm:
+                more_lms["OutOfDomainLM0"] = train_lm(data.foreign.target, lm_order)
+        whole_sentences = native and any(getattr(source, "whole_sentences", False) for source in phrases)
+        classes = 0 if classes is None and not native else classes
+        recipe = Recipe(
+            data,
+            phrases,
+            smoothing,
+            transforms,
+            lm_order,
+            lm,
+            classes,
+            more_lms,
+            new_decoder,
+            whole_sentences,
+            back_off,
+        )
 
         def dev_bleu(candidate: Links) -> float:
             assert dev is not None
-            output = (
-                build(candidate, rows.usable).tune(dev, tuning or Tuning(), seed=seed).translate(dev.source)
-            )
-            return score(output, dev.references, tokenized=tokenized, metrics=["bleu"])["bleu"].score
+            trial = recipe.build(candidate, rows.usable).tune(dev, tuning or Tuning(), seed=seed)
+            return score(trial.translate(dev.source), dev.references, tokenized=tokenized, metrics=["bleu"])[
+                "bleu"
+            ].score
 
         if tune_aligner:
-            aligner = aligner.tuned(tokens, dev_bleu)  # type: ignore[attr-defined]
-        links = checked_links(aligner, tokens) if links is None else _given_links(links, corpus, tokens)
-        if tuning is None:
-            system = build(links, rows.usable)
-        elif dev is not None:
-            system = build(links, rows.usable).tune(dev, tuning, seed=seed)
-        elif (held := hold_out(tokens, rows.usable & real, extra, seed)).any():
+            aligner = aligner.tuned(data.tokens, dev_bleu)  # type: ignore[attr-defined]
+        links = (
+            checked_links(aligner, data.tokens) if links is None else _given_links(links, corpus, data.tokens)
+        )
+
+        if tuning is None or dev is not None:
+            system = recipe.build(links, rows.usable)
+            system = _tuned(system, dev, tuning, seed) if tuning and dev is not None else system
+        elif (held := hold_out(data.tokens, rows.usable & data.own, data.monolingual, seed)).any():
             notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
-            trial = build(links, rows.usable & ~held).tune(corpus.select(held), tuning, seed=seed)
+            trial = _tuned(
+                recipe.build(links, rows.usable & ~held), corpus.select(np.flatnonzero(held)), tuning, seed
+            )
             weights, facts = trial.decoder.weights, trial.facts
             del trial  # Two models need not fit in memory at once.
-            system = build(links, rows.usable)
+            system = recipe.build(links, rows.usable)
             system = replace(system, decoder=replace(system.decoder, weights=weights), facts=facts)
         else:
             notice(
                 "No dev set, and too few distinct sentences to hold some out: keeping the default weights."
             )
-            system = build(links, rows.usable)
+            system = recipe.build(links, rows.usable)
 
-    class_lm = system.decoder.more_lms.get(_CLASS_LM)
-    facts = {
+    system = replace(system, facts=_summary(system, data.tokens, rows))
+    lines = [f"  {name:<16}{value}" for name, value in system.facts.items()]
+    log.info(
+        "\n".join(
+            [
+                f"Trained in {time.monotonic() - started:.1f} s.",
+                *lines,
+                *contribution_lines(system.decoder.table),
+            ]
+        )
+    )
+    return system
+
+
+def _tuned(
+    system: PhraseBasedTranslator, dev: ParallelCorpus, tuning: Tuning, seed: int
+) -> PhraseBasedTranslator:
+    rates = unknown_rates(system.decoder.table, system.text.prepare_source(dev.source).tokens)
+    return replace(system, facts={"unknown words": f"{rates}, in the tuning text"}).tune(
+        dev, tuning, seed=seed
+    )
+
+
+def _summary(system: PhraseBasedTranslator, tokens: ParallelCorpus, rows: TrainingRows) -> dict[str, object]:
+    class_lm = system.decoder.more_lms.get(CLASS_LM)
+    return {
         "sentence pairs": f"{rows.usable.sum():,}",
         "skipped": rows.skipped or "none",
         "words": f"{len(tokens.source.vocabulary):,} source, {len(tokens.target.vocabulary):,} target",
         "phrase pairs": f"{len(system.decoder.table):,}",
         "language model": f"order {system.decoder.lm.order}, {sum(system.decoder.lm.counts):,} n-grams",
         "word classes": class_lm.class_count if isinstance(class_lm, ClassLanguageModel) else "none",
-        "tuning": system.facts.get("tuning", "none, default weights"),
+        "tuning": "none, default weights",
+        **system.facts,
     }
-    lines = (f"  {name:<16}{value}" for name, value in facts.items())
-    log.info("\n".join([f"Trained in {time.monotonic() - started:.1f} s.", *lines]))
-    return replace(system, facts=facts)
-
-
-def _joined(text: Side, more: Side | None) -> Side:
-    return text if more is None else Side.concatenate([text, more])
 
 
 def _given_links(links: Links, raw: ParallelCorpus, tokens: ParallelCorpus) -> Links:

@@ -106,14 +106,16 @@ def with_synthetic(corpus: ParallelCorpus, synthetic: ParallelCorpus | None) -> 
     """All the training pairs, and which of them are real."""
     if synthetic is None:
         return corpus, np.ones(len(corpus), bool)
-    require_corpus(synthetic, "synthetic")
-    languages = [side.language for pairs in (corpus, synthetic) for side in (pairs.source, pairs.target)]
-    if languages[0] != languages[1] and languages[:2] == languages[:1:-1]:
-        raise InputError(
-            f"the synthetic pairs go from {languages[1]} to {languages[0]}; give the source first"
-        )
+    require_same_direction(corpus, synthetic, "synthetic")
     both = corpus.followed_by(synthetic)
     return both, np.arange(len(both)) < len(corpus)
+
+
+def require_same_direction(corpus: ParallelCorpus, other: ParallelCorpus, name: str) -> None:
+    require_corpus(other, name)
+    languages = [side.language for pairs in (corpus, other) for side in (pairs.source, pairs.target)]
+    if languages[0] != languages[1] and languages[:2] == languages[:1:-1]:
+        raise InputError(f"the {name} pairs go from {languages[1]} to {languages[0]}; give the source first")
 
 
 def require_corpus(value: object, name: str) -> None:

@@ -1,9 +1,12 @@
 """Links between stretches of text, written `0:2-3:7`: half-open, from 0, source first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
-from matrex_core.arrays import Ids, Offsets
+import numpy as np
+
+from matrex_core.arrays import Ids, Offsets, offsets_of, row_of_each
 from matrex_core.corpus.files import FilePath, write_lines
 
 
@@ -11,6 +14,15 @@ from matrex_core.corpus.files import FilePath, write_lines
 class SpanLinks:
     spans: Ids  # A row for each link: source start, source end, target start, target end.
     offsets: Offsets
+
+    @classmethod
+    def of_shards(cls, shards: Iterable[tuple[Ids, Offsets]]) -> Self:
+        """Each has its rows of spans, and how many each of its lines has. Each line's links get sorted."""
+        spans, counts = map(
+            np.concatenate, zip((np.zeros((0, 4), np.int32), np.zeros(0, np.int64)), *shards, strict=True)
+        )
+        offsets = offsets_of(counts)
+        return cls(spans[np.lexsort((-spans[:, 1], spans[:, 0], row_of_each(offsets)))], offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

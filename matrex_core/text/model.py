@@ -8,7 +8,7 @@ import numpy as np
 from matrex_core.arrays import Flags, Ids
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.links import Links
-from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.parallel import ParallelCorpus, require_same_direction
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, ModelError
 from matrex_core.storage import Bundle, load_bundle
@@ -76,6 +76,8 @@ class TextModel:
 
     def prepare(self, corpus: ParallelCorpus) -> ParallelCorpus:
         """Further pairs as tokens."""
+        like = ParallelCorpus([], [], source_lang=self.source_language, target_lang=self.target_language)
+        require_same_direction(like, corpus, "further")
         tokens = ParallelCorpus(self.prepare_source(corpus.source).tokens, self.prepare_target(corpus.target))
         return _with_layers(tokens, corpus)
 

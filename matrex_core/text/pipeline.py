@@ -10,9 +10,10 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.storage import Bundle
 from matrex_core.text.abbreviations import Abbreviations
+from matrex_core.text.arabic import PREFIXES, SUFFIXES, ArabicTokenizer, normalize
 from matrex_core.text.chinese import ChineseTokenizer, simplified
 from matrex_core.text.copies import NOWHERE, counterparts, with_source_spacing
-from matrex_core.text.languages import Writing, writing_of
+from matrex_core.text.languages import Writing, base_language, writing_of
 from matrex_core.text.quotes import fold_quotes
 from matrex_core.text.rules import RuleTokenizer
 from matrex_core.text.spacing import Spacing
@@ -64,17 +65,23 @@ class TextPipeline:
         """The rules of some raw text, and that text as `split` gives it."""
         side = as_side(text, "text", language)
         writing = writing_of(side.language, side)
+        if tokenizer is None and source and base_language(side.language) == "ar":
+            tokenizer = ArabicTokenizer()
         tokenizer = fitted(_default_tokenizer(writing) if tokenizer is None else tokenizer, side)
         split = checked_split(tokenizer)
         tokens = Tokens.split(side, split)
         abbreviations = Abbreviations.learn(tokens, side.language)
         tokens = abbreviations.attach(tokens)
         more = None if monolingual is None else abbreviations.attach(Tokens.split(monolingual, split))
-        truecaser = Truecaser.learn(_fold(tokens, writing) if source else tokens, side.language, more)
+        truecaser = Truecaser.learn(
+            _fold(tokens, writing, tokenizer) if source else tokens, side.language, more
+        )
         return cls(side.language, writing, tokenizer, abbreviations, truecaser), tokens
 
     @property
     def spacing(self) -> Spacing:
+        if isinstance(self.tokenizer, ArabicTokenizer):
+            return Spacing(self.language, self.writing, PREFIXES, SUFFIXES)
         return Spacing(self.language, self.writing)
 
     def split(self, text: Sentences) -> Tokens:
@@ -91,7 +98,7 @@ class TextPipeline:
         return self.truecaser.apply(self.split(text), source=False)[0].lines()
 
     def as_source(self, tokens: Tokens) -> tuple[Side, SourceText]:
-        folded, styles = self.truecaser.apply(_fold(tokens, self.writing), source=True)
+        folded, styles = self.truecaser.apply(_fold(tokens, self.writing, self.tokenizer), source=True)
         return self.spacing.mark(folded, inside_words_only=True), SourceText(tokens, folded, styles)
 
     def as_target(self, tokens: Tokens) -> Side:
@@ -153,9 +160,11 @@ def _default_tokenizer(writing: Writing) -> Tokenizer:
     return RuleTokenizer() if writing == Writing.SPACED else SubwordTokenizer(unspaced_only=True)
 
 
-def _fold(tokens: Tokens, writing: Writing) -> Tokens:
+def _fold(tokens: Tokens, writing: Writing, tokenizer: Tokenizer) -> Tokens:
     """Give one spelling to what differs only in typography or script."""
     tokens = fold_quotes(tokens)
+    if isinstance(tokenizer, ArabicTokenizer):
+        return tokens.respell(tokens.having(WORD), normalize)
     if writing == Writing.CHINESE:
         return tokens.respell(tokens.having(WIDE) & tokens.having(WORD), simplified)
     return tokens

@@ -7,6 +7,7 @@ import numpy as np
 
 from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.side import Side
+from matrex_core.text.arabic import normalize
 from matrex_core.text.languages import Writing
 from matrex_core.text.marks import APART, JOIN, add_marks, split_marks
 from matrex_core.text.rules import clitic_patterns
@@ -34,6 +35,8 @@ _LEAN_ON = "$£¥„"
 class Spacing:
     language: str | None
     writing: Writing
+    prefixes: frozenset[str] = frozenset()  # Clitics, which bear the mark so that their stems need not.
+    suffixes: frozenset[str] = frozenset()
 
     def mark(self, tokens: Tokens, *, inside_words_only: bool = False) -> Side:
         """The tokens, marked so that `restore` gives their spacing back."""
@@ -45,6 +48,14 @@ class Spacing:
             wrong, left, right = wrong[in_word], left[in_word], right[in_word]
         # Punctuation bears the mark where it can, and a number last of all, so that words keep one spelling.
         on_left = _reluctance(left) < _reluctance(right)
+        if self.prefixes:
+            prefix, suffix = (
+                np.array([normalize(word) in own for word in tokens.words], bool)
+                for own in (self.prefixes, self.suffixes)
+            )
+            on_left = (on_left | prefix[tokens.ids[wrong - 1]]) & ~(
+                suffix[tokens.ids[wrong]] & (left & WORD != 0)
+            )
         marks = np.where(tokens.joined[wrong], _MARKS.index(JOIN), _MARKS.index(APART))
         variant = np.zeros(len(tokens.ids), np.int8)
         variant[wrong[~on_left]] = 3 * marks[~on_left]

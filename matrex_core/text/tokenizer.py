@@ -32,6 +32,7 @@ def _built_in(module: str, name: str) -> Loader:
 _loaders: dict[str, Loader] = {
     "rule-tokenizer": _built_in("rules", "RuleTokenizer"),
     "chinese-tokenizer": _built_in("chinese", "ChineseTokenizer"),
+    "arabic-tokenizer": _built_in("arabic", "ArabicTokenizer"),
     "subword-tokenizer": _built_in("subwords", "SubwordTokenizer"),
 }
 

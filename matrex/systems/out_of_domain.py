@@ -1,0 +1,37 @@
+"""What a translator takes from parallel text of another domain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
+from matrex_core.corpus.selection import Selector
+from matrex_core.errors import InputError, require_choice
+from phrase_tables.table_smoothing import MODES
+
+
+@dataclass(frozen=True, eq=False)
+class OutOfDomain:
+    """`smoothing` is a mode of table smoothing, or None. The pairs that `selector` chooses join the training
+    data. With `lm`, the target side gives a further language model."""
+
+    corpus: ParallelCorpus
+    smoothing: str | None = "oov"
+    selector: Selector | None = None
+    lm: bool = False
+
+    def __post_init__(self) -> None:
+        require_corpus(self.corpus, "the out-of-domain corpus")
+        if self.smoothing is not None:
+            require_choice("mode of table smoothing", self.smoothing, MODES)
+        elif self.selector is None and not self.lm:
+            raise InputError(
+                "nothing would use the out-of-domain corpus; choose smoothing, selection or a language model"
+            )
+
+
+def selected(selector: Selector, in_domain: ParallelCorpus, candidates: ParallelCorpus) -> ParallelCorpus:
+    kept = np.asarray(selector.select(in_domain, candidates))
+    if kept.dtype != bool or kept.shape != (len(candidates),):
+        raise InputError(f"{type(selector).__name__}.select must give True or False for each pair")
+    return candidates.select(kept)

@@ -1,0 +1,113 @@
+"""Translation through a middle language."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from decoder_bridge.nbest import MAX_NBEST, NBestList
+from matrex.systems.reranking.reranker import RERANKING, Reranker
+from matrex.systems.translator import Translator, require_translator, with_search
+from matrex.systems.tuning import Tuning, usable_dev_pairs
+from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.side import Side
+from matrex_core.errors import InputError, require_range
+from matrex_core.kinds import from_bundle
+from matrex_core.storage import Bundle
+from matrex_core.text.languages import base_language
+from matrex_core.text.model import TextModel
+
+_TUNED_ALTERNATIVES = 10  # Of each text that is handed over.
+
+
+@dataclass(frozen=True, eq=False)
+class Pivot(Translator):
+    """The `first` translator hands its `handover` best texts to the `second`. Their scores add up, until
+    `tune` has weighed all their features."""
+
+    first: Translator
+    second: Translator
+    handover: int = 1
+    reranker: Reranker | None = None
+
+    def __post_init__(self) -> None:
+        require_translator(self.first)
+        require_translator(self.second)
+        require_range("the number of texts to hand over", self.handover, 1, MAX_NBEST)
+        before, after = _text_of(self.first, "second"), _text_of(self.second, "first")
+        if before and after:
+            languages = base_language(before.target_language), base_language(after.source_language)
+            if None not in languages and languages[0] != languages[1]:
+                raise InputError(
+                    "the first translator goes into {}, but the second from {}".format(*languages)
+                )
+            if after.tokenized and not before.tokenized:
+                raise InputError(
+                    "the second translator was trained with --tokenized, but the first gives raw text"
+                )
+
+    def hypotheses(self, source: Side, n: int) -> NBestList:
+        if self.reranker is None:
+            return self._candidates(source, n).distinct().top(n)
+        return (
+            self.reranker.rerank(source, self._candidates(source, max(n, _TUNED_ALTERNATIVES)))
+            .distinct()
+            .top(n)
+        )
+
+    def tune(self, dev: ParallelCorpus, tuning: Tuning = RERANKING, *, seed: int = 1) -> Self:
+        """`dev` goes from the first language to the last."""
+        dev = usable_dev_pairs(dev)
+        return replace(
+            self,
+            reranker=Reranker.tune(
+                self._candidates(dev.source, _TUNED_ALTERNATIVES), [], dev, tuning, seed=seed
+            ),
+        )
+
+    def with_search(self, **changes: int) -> Self:
+        """For whichever of the two has such settings."""
+        changed, errors = {}, []
+        for name in ("first", "second"):
+            try:
+                changed[name] = with_search(getattr(self, name), **changes)
+            except InputError as error:
+                errors.append(error)
+        if not changed:
+            raise errors[0]
+        return replace(self, **changed)  # type: ignore[arg-type]
+
+    def _candidates(self, source: Side, n: int) -> NBestList:
+        """Their word links would count the middle text's tokens, so they have none."""
+        middle = self.first.nbest(source, self.handover)
+        last = self.second.nbest(middle.texts(), n)
+        origin = last.sentence_of_each
+        layout = {
+            f"{step}{name}": size
+            for step, own in (("First", middle), ("Second", last))
+            for name, size in own.layout.items()
+        }
+        features = np.hstack([middle.features[origin], last.features])
+        merged = replace(
+            last, offsets=last.offsets[middle.offsets], features=features, layout=layout, links=None
+        )
+        return merged.ranked_by(middle.scores[origin] + last.scores)
+
+    def to_bundle(self) -> Bundle:
+        parts = {
+            name: part.to_bundle()
+            for name in ("first", "second", "reranker")
+            if (part := getattr(self, name))
+        }
+        return Bundle("pivot", {"handover": self.handover}, parts=parts)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle) -> Self:
+        return cls(**{name: from_bundle(part) for name, part in bundle.parts.items()}, **bundle.settings)
+
+
+def _text_of(translator: Translator, end: str) -> TextModel | None:
+    while isinstance(translator, Pivot):
+        translator = getattr(translator, end)
+    text = getattr(translator, "text", None)
+    return text if isinstance(text, TextModel) else None
