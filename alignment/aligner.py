@@ -9,7 +9,7 @@ from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.weighted_links import WeightedLinks
-from matrex_core.errors import InputError, ModelError
+from matrex_core.errors import InputError
 from matrex_core.storage import Bundle, save_bundle
 
 
@@ -73,9 +73,3 @@ def link_probabilities(aligner: Aligner, corpus: ParallelCorpus) -> WeightedLink
         (*links.tokens(corpus), np.full(len(links.source), 0.5)) for links in directions(aligner, corpus)
     ]
     return WeightedLinks.between_tokens(halves, corpus)
-
-
-def bundle_of(aligner: Aligner) -> Bundle:
-    if not hasattr(aligner, "to_bundle"):
-        raise ModelError(f"{type(aligner).__name__} keeps no model that could be saved")
-    return aligner.to_bundle()

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from alignment.aligner import Aligner, TrainedAligner, bundle_of, fitted, link_probabilities, require_aligner
+from alignment.aligner import Aligner, TrainedAligner, fitted, link_probabilities, require_aligner
 from alignment.native.aligner import NativeAligner
 from alignment.native.model import NativeModel
 from matrex_core.corpus.files import FilePath
@@ -13,7 +13,7 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.weighted_links import LEAST_LISTED, WeightedLinks
 from matrex_core.errors import require_extra, require_range
-from matrex_core.kinds import from_bundle
+from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.storage import Bundle
 
 if TYPE_CHECKING:

@@ -9,7 +9,6 @@ import numpy as np
 from alignment.aligner import (
     Aligner,
     TrainedAligner,
-    bundle_of,
     checked_links,
     directions,
     fitted,
@@ -25,7 +24,7 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.weighted_links import WeightedLinks
 from matrex_core.errors import require_range
-from matrex_core.kinds import from_bundle
+from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.metrics.alignment_error import score_links
 from matrex_core.progress import log
 from matrex_core.storage import Bundle

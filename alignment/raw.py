@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from alignment.aligner import Aligner, bundle_of, checked_links, fitted
+from alignment.aligner import Aligner, checked_links, fitted
 from alignment.native.aligner import NativeAligner
 from matrex_core.arrays import Offsets, all_pairs, offsets_of, row_of_each
 from matrex_core.corpus.files import FilePath, read_bytes
@@ -16,7 +16,7 @@ from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import Side, as_lines
 from matrex_core.corpus.span_links import SpanLinks
 from matrex_core.errors import InputError
-from matrex_core.kinds import from_bundle
+from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.storage import Bundle, save_bundle
 from matrex_core.text.letters import Spelling, letters_of
 from matrex_core.text.model import TextModel

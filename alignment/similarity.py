@@ -11,7 +11,7 @@ from alignment.pieces import cut_long_pairs
 from matrex_core.arrays import Array, Offsets, offsets_of
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.weighted_links import WeightedLinks
-from matrex_core.device import torch_threads, training_precision
+from matrex_core.device import mixed_precision, torch_threads
 from matrex_core.parallel import shards
 from matrex_core.progress import progress
 from matrex_core.text.marks import without_marks
@@ -31,12 +31,11 @@ def similar_words(encoder: Encoder, corpus: ParallelCorpus) -> WeightedLinks:
     rows = np.flatnonzero(sizes.all(axis=0))
     rows = rows[np.argsort(sizes[:, rows].max(axis=0), kind="stable")]
     device, parts = encoder.network.device, []
-    precision = training_precision(device)
     with (
         progress("Encoding", len(rows)) as advance,
         torch_threads(),
         torch.no_grad(),
-        torch.autocast(device.type, precision, precision != torch.float32),
+        mixed_precision(device),
     ):
         for batch in shards(offsets_of(sizes[:, rows].max(axis=0)), _BATCH_PIECES[device.type]):
             parts.append(_compare(encoder, pieces, offsets, rows[batch.start : batch.stop]))

@@ -27,6 +27,13 @@ from matrex.demo.phrasebook import phrasebook as phrasebook
 from matrex.neural.settings import Architecture as Architecture
 from matrex.neural.training import train_neural as train_neural
 from matrex.neural.translator import NeuralTranslator as NeuralTranslator
+from matrex.restoration.noise import drop_noise as drop_noise
+from matrex.restoration.noise import strip_text as strip_text
+from matrex.restoration.restorer import Restorer as Restorer
+from matrex.restoration.restorer import load_restorer as load_restorer
+from matrex.restoration.speech import SpeechTranslator as SpeechTranslator
+from matrex.restoration.speech import for_speech as for_speech
+from matrex.restoration.training import train_restorer as train_restorer
 from matrex.systems.back_translation import back_translate as back_translate
 from matrex.systems.loading import load as load
 from matrex.systems.moses import export_moses as export_moses
@@ -62,6 +69,8 @@ from matrex_core.corpus.selection import Selector as Selector
 from matrex_core.corpus.selection import VocabularySelector as VocabularySelector
 from matrex_core.corpus.side import Side as Side
 from matrex_core.corpus.span_links import SpanLinks as SpanLinks
+from matrex_core.corpus.utterances import Utterances as Utterances
+from matrex_core.corpus.utterances import read_utterances as read_utterances
 from matrex_core.corpus.weighted_links import WeightedLinks as WeightedLinks
 from matrex_core.errors import InputError as InputError
 from matrex_core.errors import MatrexError as MatrexError
@@ -76,6 +85,7 @@ from matrex_core.lm.kneser_ney import train_lm as train_lm
 from matrex_core.lm.model import LanguageModel as LanguageModel
 from matrex_core.lm.word_classes import train_class_lm as train_class_lm
 from matrex_core.metrics.alignment_error import score_links as score_links
+from matrex_core.metrics.restoration import score_restoration as score_restoration
 from matrex_core.metrics.scores import Score as Score
 from matrex_core.metrics.scores import score as score
 from matrex_core.parallel import use_threads as use_threads

@@ -1,5 +1,6 @@
 """Pretrained text encoders, from a model hub or a folder. Importing this module needs the `neural` extra."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from matrex_core.arrays import Array, Offsets, gather_ranges, gather_rows, offsets_of, row_of_each
 from matrex_core.corpus.side import Side
 from matrex_core.errors import ModelError, require_extra
+from matrex_core.storage import Bundle
 
 require_extra("neural", "torch", "transformers")
 
@@ -104,3 +106,36 @@ class Encoder:
             vectors = self.read(ids, starts + left, (lengths - left).clip(0, self.window))
             parts.append(vectors[:, first - left : first - left + step])
         return torch.cat(parts, dim=1)
+
+    def to_bundle(self) -> Bundle:
+        """All of it, so that it opens without the hub."""
+        import safetensors.torch
+
+        weights = {name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}
+        config = json.loads(self.network.config.to_json_string(use_diff=False)) | {"_name_or_path": ""}
+        marks = {
+            name: getattr(self.tokenizer, name)
+            for name in ("cls_token", "sep_token", "pad_token", "unk_token")
+        }
+        blobs = {
+            "weights.safetensors": safetensors.torch.save(weights),
+            "tokenizer.json": self.tokenizer.backend_tokenizer.to_str().encode(),
+        }
+        return Bundle("encoder", {"config": config, "marks": marks}, blobs=blobs)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, device: torch.device) -> Self:
+        import safetensors.torch
+        from tokenizers import Tokenizer
+        from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+        with loading("in the model"):
+            network = AutoModel.from_config(
+                AutoConfig.for_model(**bundle.settings["config"]), trust_remote_code=False
+            )
+            network.load_state_dict(safetensors.torch.load(bundle.blobs["weights.safetensors"]))
+            pieces = Tokenizer.from_str(bundle.blobs["tokenizer.json"].decode())
+        return cls(
+            PreTrainedTokenizerFast(tokenizer_object=pieces, **bundle.settings["marks"]),
+            network.to(device).eval(),
+        )

@@ -24,6 +24,16 @@ _CLASSES = {
     "moses-decoder": "decoder_bridge.moses.decoder.MosesDecoder",
     "phrase-based": "matrex.systems.phrase_based.PhraseBasedTranslator",
     "pivot": "matrex.systems.pivot.Pivot",
+    "restorer": "matrex.restoration.restorer.TrainedRestorer",
+    "hidden-event-model": "matrex.restoration.hidden_event.HiddenEventModel",
+    "cased-model": "matrex.restoration.cased_model.CasedModel",
+    "restoring-translation": "matrex.restoration.translation.TranslationModel",
+    "gap-classifier": "matrex.restoration.classifier.GapClassifier",
+    "punctuation-tagger": "matrex.restoration.tagger.Tagger",
+    "majority-vote": "matrex.restoration.votes.MajorityVote",
+    "weighted-vote": "matrex.restoration.votes.WeightedVote",
+    "outside-voter": "matrex.restoration.training.OutsideVoter",
+    "speech": "matrex.restoration.speech.SpeechTranslator",
     "neural": "matrex.neural.translator.NeuralTranslator",
     "reranked": "matrex.systems.reranking.translator.RerankedTranslator",
     "reranker": "matrex.systems.reranking.reranker.Reranker",
@@ -36,6 +46,12 @@ def register_model(kind: str, loader: Loader) -> None:
     """Let MaTrEx open aligners, translators and rescorers of your own, whose `to_bundle` gives this
     `kind`."""
     _loaders[kind] = loader
+
+
+def bundle_of(model: object) -> Bundle:
+    if not hasattr(model, "to_bundle"):
+        raise ModelError(f"{type(model).__name__} cannot be saved: it has no to_bundle method")
+    return model.to_bundle()
 
 
 def from_bundle(bundle: Bundle) -> Any:

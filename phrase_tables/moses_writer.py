@@ -50,24 +50,29 @@ class _Printable(NamedTuple):
     target_tokens: Ids
     target_links: TokenLinks
     source_words: Spellings
-    target_words: Spellings
+    target_words: tuple[Spellings, Spellings]  # For each of the two files.
 
 
 def write_moses_tables(
     table: PhraseTable,
     folder: FilePath,
-    source_spelling: Callable[[str], str] = table_spelling,
-    target_spelling: Callable[[str], str] = table_spelling,
+    spelling: Callable[[str], str] = table_spelling,
+    factors: Callable[[str], str] = lambda _: "",
 ) -> None:
-    """Lines are grouped by source phrase, as Moses' tools need, and the two files agree line by line."""
+    """Lines are grouped by source phrase, as Moses' tools need, and the two files agree line by line.
+
+    `factors` follow each target word of the phrase table. Moses looks reordering up by the first factor
+    alone.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
     words = [
-        spell(map(source_spelling, table.source_vocabulary.words)),
-        spell(map(target_spelling, table.target_vocabulary.words)),
+        spell(map(spelling, table.source_vocabulary.words)),
+        spell(spelling(word) + factors(word) for word in table.target_vocabulary.words),
+        spell(map(spelling, table.target_vocabulary.words)),
     ]
     parents = np.append(np.int32(ROOT), row_of_each(table.sources.first_child))
     arrays = table.first_pair, table.pairs, table.reordering, table.target_tokens, table.target_links
-    printable = _Printable(table.sources, parents, *arrays, words[0], words[1])
+    printable = _Printable(table.sources, parents, *arrays, words[0], (words[1], words[2]))
     longest_word = max(int(np.diff(side.offsets).max(initial=0)) for side in words)
     most_links = int(np.diff(table.target_links.starts).max(initial=0))
     most_words = MAX_PHRASE_LENGTH + int(table.pairs.target_length.max(initial=0))
@@ -113,7 +118,7 @@ def _put_probabilities(out: Bytes, at: int, logs: Floats) -> int:
 
 
 @inline
-def _put_phrases(table: _Printable, node: int, pair: int, path: Ids, out: Bytes, at: int) -> int:
+def _put_phrases(table: _Printable, file: int, node: int, pair: int, path: Ids, out: Bytes, at: int) -> int:
     length = 0
     while node != ROOT:
         path[length], node, length = table.sources.words[node], int64(table.parents[node]), length + 1
@@ -122,7 +127,7 @@ def _put_phrases(table: _Printable, node: int, pair: int, path: Ids, out: Bytes,
     at = _put_bars(out, at - 1)
     for place in range(table.pairs.target_length[pair]):
         word = table.target_tokens[table.pairs.target_start[pair] + place]
-        at = put_word(out, put_byte(out, at, SPACE), table.target_words, word)
+        at = put_word(out, put_byte(out, at, SPACE), table.target_words[file], word)
     return _put_bars(out, at)
 
 
@@ -152,9 +157,8 @@ def _format(
             source_count = 0.0
             for sibling in range(table.first_pair[node], table.first_pair[node + 1]):
                 source_count += pairs.joint_count[sibling]
-        line, at = at, _put_phrases(table, node, pair, path, phrases, at)
-        for index in range(line, at):
-            orientations[other], other = phrases[index], other + 1
+        at = _put_phrases(table, 0, node, pair, path, phrases, at)
+        other = _put_phrases(table, 1, node, pair, path, orientations, other)
         other = _put_probabilities(orientations, other, table.reordering[pairs.reordering_row[pair]])
         other = put_byte(orientations, other, NEWLINE)
         at = _put_bars(phrases, _put_probabilities(phrases, at, pairs.scores[pair]))

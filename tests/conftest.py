@@ -42,3 +42,22 @@ def cli(capsys, monkeypatch, tmp_path):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A random BERT with a window of 36 pieces. It knows only that a word is like itself."""
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    folder, pieces = (
+        tmp_path_factory.mktemp("encoder"),
+        ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(f"w{at}" for at in range(300)), "##x"],
+    )
+    transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
+    network = transformers.BertModel(
+        transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=40, **sizes)
+    )
+    network.embeddings.position_embeddings.weight.data *= 0.1
+    network.save_pretrained(folder)
+    return folder

@@ -31,6 +31,7 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.weighted_links import LEAST_LISTED, WeightedLinks
 from matrex_core.parallel import parallel_map, shards
+from matrex_core.progress import progress
 from matrex_core.storage import Bundle
 
 Result = TypeVar("Result")
@@ -111,7 +112,14 @@ class NativeModel(TrainedAligner):
                 rows,
             )
 
-        return parallel_map(work, shards(offsets_of(np.diff(offsets[0]) * np.diff(offsets[1])), SHARD_CELLS))
+        parts = shards(offsets_of(np.diff(offsets[0]) * np.diff(offsets[1])), SHARD_CELLS)
+        if len(parts) == 1:  # A progress bar would take longer than one pair does.
+            yield work(parts[0])
+            return
+        with progress("Linking words", len(parts)) as advance:
+            for result in parallel_map(work, parts):
+                yield result
+                advance(1)
 
     def to_bundle(self) -> Bundle:
         constants, lexicon, jumps = self.parameters

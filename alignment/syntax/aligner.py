@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from alignment.aligner import Aligner, TrainedAligner, bundle_of, fitted, link_probabilities, require_aligner
+from alignment.aligner import Aligner, TrainedAligner, fitted, link_probabilities, require_aligner
 from alignment.native.aligner import NativeAligner
 from alignment.syntax.classifier import Classifier
 from alignment.syntax.features import Featurizer
@@ -18,7 +18,7 @@ from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.weighted_links import LEAST_LISTED, WeightedLinks
 from matrex_core.errors import InputError
-from matrex_core.kinds import from_bundle
+from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.parallel import parallel_map
 from matrex_core.storage import Bundle
 from matrex_core.syntax.layer import dependencies_of

@@ -60,7 +60,7 @@ def write_moses_model(
         decoder.table,
         folder,
         moses_spelling,
-        (lambda word: "|".join([moses_spelling(word), *(spell(word) for spell in spellers)])),
+        lambda word: "".join(f"|{spell(word)}" for spell in spellers),
     )
     table_factors = "input-factor=0 output-factor=" + ",".join(map(str, range(1 + len(factors))))
     lines = [
@@ -68,7 +68,7 @@ def write_moses_model(
         f"PhraseDictionaryMemory name={TABLE_NAME} num-features={decoder.layout[TABLE_NAME]} "
         f"path={prefix}{FILE_NAMES[0]} {table_factors} table-limit={decoder.search.table_limit}",
         f"LexicalReordering name={REORDERING_NAME} num-features=6 type=wbe-msd-bidirectional-fe-allff "
-        f"path={prefix}{FILE_NAMES[1]} {table_factors}",
+        f"path={prefix}{FILE_NAMES[1]} input-factor=0 output-factor=0",
     ]
     for number, (name, lm) in enumerate(decoder.lms.items()):
         file = "lm.arpa" if name == MAIN_LM else f"lm{number}.arpa"

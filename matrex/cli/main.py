@@ -16,6 +16,7 @@ from matrex.cli import (
     parse,
     pivot,
     rerank,
+    restore,
     score,
     select,
     smooth,
@@ -40,11 +41,18 @@ for commands in (
     (demo.demo, train.train, translate.translate, tune.tune, score.score, back_translate.back_translate),
     (text.tokenize, text.truecase, text.detokenize, align.align, align.symmetrize, extract.extract),
     (parse.parse, span_links.subtrees, span_links.chunk, smooth.smooth, select.select, pivot.pivot),
-    (verify.verify,),
+    (restore.speech, verify.verify),
 ):
     for command in commands:
         app.command()(command)
-for name, group in {"links": links, "lm": lm, "moses": moses, "nmt": nmt, "rerank": rerank}.items():
+for name, group in {
+    "links": links,
+    "lm": lm,
+    "moses": moses,
+    "nmt": nmt,
+    "rerank": rerank,
+    "restore": restore,
+}.items():
     app.add_typer(group.app, name=name)
 
 

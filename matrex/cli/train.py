@@ -40,6 +40,7 @@ def train(
     pivot: Annotated[
         str | None, Option(metavar="MODEL", help="Go on from the target language with this model.")
     ] = None,
+    speech: Annotated[bool, Option("--speech", help="Take transcripts without punctuation or case.")] = False,
     handover: options.Handover = 1,
     lm_order: Annotated[int, Option(metavar="N", help="The order of the language model.")] = 5,
     lm: Annotated[str | None, Option(metavar="FILE", help="A ready-made ARPA language model.")] = None,
@@ -74,7 +75,7 @@ def train(
     )
     extra = [mx.read_side(path, encoding=encoding) for path in monolingual or []]
     with mx.use_threads(threads):
-        system = mx.train(
+        system: mx.Translator = mx.train(
             trees.attach(corpus, encoding),
             read_dev(dev_source, dev_refs, encoding),
             tokenized=tokenized,
@@ -101,4 +102,5 @@ def train(
             tuning=mx.Tuning(optimizer, metric) if tune else None,
             seed=seed,
         )
-        (system if onward is None else mx.Pivot(system, onward, handover)).save(output)
+        system = system if onward is None else mx.Pivot(system, onward, handover)
+        (mx.for_speech(system, corpus.source, seed=seed) if speech else system).save(output)

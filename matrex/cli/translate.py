@@ -5,11 +5,16 @@ from typer import Option
 
 import matrex as mx
 from matrex.cli import options
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.speech_options import TranscriptOptions
 
 
+@with_option_groups
 def translate(
     model: options.Model,
     file: options.Input = "-",
+    *,
+    transcript: TranscriptOptions,
     nbest: Annotated[
         int | None,
         Option(min=1, metavar="N", help="Write the N best distinct translations, in Moses' format."),
@@ -27,6 +32,7 @@ def translate(
 ) -> None:
     """Translate text, one line out for each line in."""
     from matrex.systems.translator import with_search
+    from matrex_core.corpus.readers import language_of
 
     mx.check_output(output, [file, model])
     translator = mx.load(model)
@@ -36,7 +42,12 @@ def translate(
         translator = translator.with_decoder(decoder)
     if search := {name: value for name, value in (("pop_limit", pop_limit), ("beam", beam)) if value}:
         translator = with_search(translator, **search)
-    source = mx.read_side(file, encoding=encoding)
+    given = transcript.read(
+        file, getattr(getattr(translator, "text", None), "source_language", None), encoding
+    )
+    if nbest and given.format != "lines":
+        raise mx.InputError(f"n-best lists have no place for what --format {given.format} passes through")
+    source = mx.Side.from_lines(given.texts, language_of(file))
 
     def lines() -> Iterator[str]:
         done = 0
@@ -45,4 +56,4 @@ def translate(
             done += len(batch)
 
     with mx.use_threads(threads):
-        mx.write_lines(lines(), output)
+        mx.write_lines(given.lines(lines()), output)

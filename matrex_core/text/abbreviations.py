@@ -33,6 +33,18 @@ def writes_ordinals_with_period(language: str | None) -> bool:
     return base_language(language) in _ORDINAL_PERIOD
 
 
+def is_abbreviation(word: str, language: str | None) -> bool:
+    """Whether a period after it is its own, as far as its shape and the lists tell. Case is no guide."""
+    if word.isdecimal():
+        return len(word) <= 2 and writes_ordinals_with_period(language)
+    initial = len(word) == 1 and word.isupper() and word != "I"
+    return initial or word.lower() in _listed(language).lower().split() or _DOTTED.fullmatch(word) is not None
+
+
+def _listed(language: str | None) -> str:
+    return f"{_EVERYWHERE} {_LISTED.get(base_language(language) or '', '')}"
+
+
 @dataclass(frozen=True)
 class Abbreviations:
     language: str | None
@@ -51,7 +63,7 @@ class Abbreviations:
         found = (going_on >= 2) & (2 * going_on > dotted) & (dotted >= 0.8 * total)
         learned = [tokens.words[word] for word in np.flatnonzero(found).tolist()]
         words = [word for word in learned if word.isalpha() and len(word) <= _LONGEST_LEARNED]
-        words += f"{_EVERYWHERE} {_LISTED.get(base_language(language) or '', '')}".split()
+        words += _listed(language).split()
         return cls(language, frozenset([*words, *map(str.upper, words)]))
 
     def attach(self, tokens: Tokens) -> Tokens:

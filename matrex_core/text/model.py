@@ -63,12 +63,16 @@ class TextModel:
             return cls(*languages, True), corpus
         from matrex_core.text.pipeline import TextPipeline
 
-        source, tokens = TextPipeline.learn(corpus.source, tokenizer=source_tokenizer, source=True)
+        source, tokens = TextPipeline.learn(
+            corpus.source, tokenizer=source_tokenizer or _for_translation(languages[0]), source=True
+        )
         several = np.count_nonzero(tokens.per_line(sure_later_starts(tokens)))
         paragraphs = bool(2 * several > np.count_nonzero(corpus.source.lengths))
         sources = source.as_source(tokens)[0]
         target, tokens = TextPipeline.learn(
-            corpus.target, tokenizer=target_tokenizer, monolingual=monolingual
+            corpus.target,
+            tokenizer=target_tokenizer or _for_translation(languages[1]),
+            monolingual=monolingual,
         )
         model = cls(*languages, False, source, target, paragraphs)
         more_references = [model.prepare_target(side) for side in corpus.more_references]
@@ -133,6 +137,13 @@ class TextModel:
 
         source, target = (TextPipeline.from_bundle(bundle.parts[name]) for name in ("source", "target"))
         return cls(**bundle.settings, source=source, target=target)
+
+
+def _for_translation(language: str | None) -> Tokenizer | None:
+    """Where a translator does better with other tokens than the language's plain ones."""
+    from matrex_core.text.arabic import ArabicTokenizer
+
+    return ArabicTokenizer() if base_language(language) == "ar" else None
 
 
 def _with_layers(tokens: ParallelCorpus, raw: ParallelCorpus) -> ParallelCorpus:

@@ -8,12 +8,13 @@ import numpy as np
 from matrex_core.arrays import Array, Flags, Ids, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.kinds import bundle_of
 from matrex_core.storage import Bundle
 from matrex_core.text.abbreviations import Abbreviations
 from matrex_core.text.arabic import PREFIXES, SUFFIXES, ArabicTokenizer, normalize
 from matrex_core.text.chinese import ChineseTokenizer, simplified
 from matrex_core.text.copies import NOWHERE, counterparts, with_source_spacing
-from matrex_core.text.languages import Writing, base_language, writing_of
+from matrex_core.text.languages import Writing, writing_of
 from matrex_core.text.quotes import fold_quotes
 from matrex_core.text.rules import RuleTokenizer
 from matrex_core.text.spacing import Spacing
@@ -23,7 +24,6 @@ from matrex_core.text.tokenizer import (
     checked_split,
     fitted,
     tokenizer_from_bundle,
-    tokenizer_to_bundle,
 )
 from matrex_core.text.tokens import Tokens
 from matrex_core.text.traits import ALL_CAPS, WIDE, WORD
@@ -65,8 +65,6 @@ class TextPipeline:
         """The rules of some raw text, and that text as `split` gives it."""
         side = as_side(text, "text", language)
         writing = writing_of(side.language, side)
-        if tokenizer is None and source and base_language(side.language) == "ar":
-            tokenizer = ArabicTokenizer()
         tokenizer = fitted(_default_tokenizer(writing) if tokenizer is None else tokenizer, side)
         split = checked_split(tokenizer)
         tokens = Tokens.split(side, split)
@@ -126,7 +124,7 @@ class TextPipeline:
                 "writing": self.writing.value,
                 "abbreviations": " ".join(sorted(self.abbreviations.words)),
             },
-            parts={"tokenizer": tokenizer_to_bundle(self.tokenizer), "truecaser": self.truecaser.to_bundle()},
+            parts={"tokenizer": bundle_of(self.tokenizer), "truecaser": self.truecaser.to_bundle()},
         )
 
     @classmethod

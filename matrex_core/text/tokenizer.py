@@ -62,12 +62,6 @@ def checked_split(tokenizer: Tokenizer) -> Callable[[str], Sequence[str]]:
     return split
 
 
-def tokenizer_to_bundle(tokenizer: Tokenizer) -> Bundle:
-    if not hasattr(tokenizer, "to_bundle"):
-        raise ModelError(f"{type(tokenizer).__name__} cannot be saved: it has no to_bundle method")
-    return tokenizer.to_bundle()
-
-
 def tokenizer_from_bundle(bundle: Bundle) -> Tokenizer:
     if bundle.kind not in _loaders:
         raise ModelError(f"the model has a tokeniser of kind {bundle.kind!r}; call register_tokenizer first")

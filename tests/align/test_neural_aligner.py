@@ -4,27 +4,8 @@ import pytest
 import matrex as mx
 
 torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
 
 WORDS = [f"w{number}" for number in range(300)]
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    """A random BERT with a window of 36 pieces. It knows only that a word is like itself."""
-    folder, pieces = (
-        tmp_path_factory.mktemp("encoder"),
-        ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, "##x"],
-    )
-    transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
-    network = transformers.BertModel(
-        transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=40, **sizes)
-    )
-    network.embeddings.position_embeddings.weight.data *= 0.1
-    network.save_pretrained(folder)
-    return folder
 
 
 class Silent:
@@ -33,7 +14,7 @@ class Silent:
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_lines_of_any_length_are_read_whole(encoder, device):
+def test_lines_of_any_length_are_read_whole(tiny_encoder, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     lengths = [3, 0, 36, 37, 300, 1]
@@ -42,13 +23,13 @@ def test_lines_of_any_length_are_read_whole(encoder, device):
         [" ".join(WORDS[:length]) for length in lengths],
         [" ".join(WORDS[at] for at in order) for order in orders],
     )
-    links = mx.NeuralAligner(Silent(), encoder, device=device).align(corpus)
+    links = mx.NeuralAligner(Silent(), tiny_encoder, device=device).align(corpus)
     assert list(links) == [[(i, j) for j, i in enumerate(order)] for order in orders]
 
 
-def test_it_is_saved_by_the_name_of_its_encoder(encoder, cli):
+def test_it_is_saved_by_the_name_of_its_encoder(tiny_encoder, cli):
     mx.write_lines(["w1 w2x w3 ||| w3 w1 w2x", "w5 \u200b ||| w5"], "pairs")
-    made = cli("align", "pairs", "--aligner", "neural", "--encoder", encoder, "--save", "model")
+    made = cli("align", "pairs", "--aligner", "neural", "--encoder", tiny_encoder, "--save", "model")
     assert made.out.startswith("2-0 0-1 1-2\n0-0")
     assert cli("align", "pairs", "--model", "model").out == made.out
     assert (

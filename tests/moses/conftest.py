@@ -64,7 +64,7 @@ def book():
 def system(book):
     """With word classes, and words that mean something to Moses."""
     odd = mx.ParallelCorpus(["a | b", "[X] <s> |||"] * 3, ["a | b", "[Y] <s> |||"] * 3)
-    return mx.train(book[0].followed_by(odd), tokenized=True, classes=20)
+    return mx.train(book[0].followed_by(odd), tokenized=True, classes=20, back_off=False)
 
 
 @pytest.fixture(scope="session")

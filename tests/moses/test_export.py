@@ -5,7 +5,7 @@ import matrex as mx
 
 
 def test_an_export_comes_back_as_it_left(book, sentences, tmp_path):
-    model = mx.train(book[0], tokenized=True, classes=0)
+    model = mx.train(book[0], tokenized=True, classes=0, back_off=False)
     assert mx.export_moses(model, tmp_path / "export") == []
     (tmp_path / "export").rename(tmp_path / "moved")
     before, after = (

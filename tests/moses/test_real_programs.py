@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,8 @@ def test_moses_searches_a_model_with_word_classes(system, sentences):
     found(find_moses, "moses")
     theirs = system.with_decoder("moses")
     assert agreement(theirs.translate(sentences), system.translate(sentences)) > 0.97
+    first, second = (own.nbest(sentences[:1], 1).features for own in (theirs, system))
+    assert first == pytest.approx(second, abs=0.01)
     assert theirs.translate(["Xanadu"]) == ["Xanadu"]
 
 
@@ -90,7 +93,9 @@ def test_mert_moses_drives_the_stand_in(book, tmp_path):
     if not (script.exists() and (tools / "kbmira").exists() and stand_in):
         pytest.skip("needs mert-moses.pl and kbmira beside moses, and matrex-moses installed")
     train, dev = book[0].select(np.arange(1500) % 5 > 0), book[0].select(np.arange(1500) % 5 == 0)
-    mx.export_moses(mx.train(train, tokenized=True, classes=0, tuning=None), tmp_path / "export")
+    untuned = mx.train(train, tokenized=True, classes=0, tuning=None)
+    wordy = replace(untuned.decoder, weights={**untuned.decoder.weights, "WordPenalty0": [-3.0]})
+    mx.export_moses(replace(untuned, decoder=wordy), tmp_path / "export")
     files = [tmp_path / "dev.en", tmp_path / "dev.es"]
     for path, side in zip(files, (dev.source, dev.target), strict=True):
         mx.write_lines(side.lines(), path)

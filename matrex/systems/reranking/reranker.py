@@ -8,14 +8,14 @@ import numpy as np
 
 from decoder_bridge.nbest import NBestList, by_feature
 from decoder_bridge.tuning.mira import Mira
-from matrex.systems.reranking.rescorer import Rescorer, rescore, rescorer_bundle
+from matrex.systems.reranking.rescorer import Rescorer, rescore
 from matrex.systems.tuning import Tuning, dev_rows_with_text
 from matrex_core.arrays import Doubles, gather_rows
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Sentences, Side
 from matrex_core.errors import InputError
-from matrex_core.kinds import from_bundle
+from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.progress import log
 from matrex_core.storage import Bundle, save_bundle
 
@@ -81,7 +81,7 @@ class Reranker:
 
     def to_bundle(self) -> Bundle:
         settings = {"weights": dict(self.weights), "score_weight": self.score_weight}
-        parts = {f"rescorer{at}": rescorer_bundle(rescorer) for at, rescorer in enumerate(self.rescorers)}
+        parts = {f"rescorer{at}": bundle_of(rescorer) for at, rescorer in enumerate(self.rescorers)}
         return Bundle("reranker", settings, parts=parts)
 
     @classmethod

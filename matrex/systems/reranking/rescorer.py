@@ -10,8 +10,7 @@ import numpy as np
 from decoder_bridge.nbest import NBestList
 from matrex_core.arrays import Doubles
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.errors import InputError, ModelError
-from matrex_core.storage import Bundle
+from matrex_core.errors import InputError
 
 
 @runtime_checkable
@@ -48,9 +47,3 @@ def require_rescorers(rescorers: Sequence[Rescorer]) -> None:
                 f"a {type(rescorer).__name__} cannot rescore; "
                 "use a neural model, an LmRescorer, or what load_rescorer gives"
             )
-
-
-def rescorer_bundle(rescorer: Rescorer) -> Bundle:
-    if not hasattr(rescorer, "to_bundle"):
-        raise ModelError(f"{type(rescorer).__name__} cannot be saved: it has no to_bundle method")
-    return rescorer.to_bundle()
