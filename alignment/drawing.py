@@ -50,10 +50,14 @@ def draw_links(
     require_corpus(corpus, "corpus")
     require_links(links)
     links.check(corpus)
-    gold = None if gold is None else as_gold(gold)
+    gold = None if gold is None else as_gold(gold, len(corpus))
     if gold is not None:
         gold.possible.check(corpus)
-    figures = [_figure(corpus, links, gold, row) for row in (range(len(corpus)) if rows is None else rows)]
+    figures = [
+        _figure(corpus, links, gold, row)
+        for row in (range(len(corpus)) if rows is None else rows)
+        if row < len(corpus)
+    ]
     legend = _LEGEND if gold is not None else {}
     if kind == ".txt":
         lines = [line for figure in figures for line in _text(figure)]

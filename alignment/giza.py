@@ -54,7 +54,7 @@ class GizaAligner:
         *offsets, line_of_piece = cut_long_pairs(corpus.source.offsets, corpus.target.offsets, _LONGEST_PIECE)
         given = np.flatnonzero(np.diff(offsets).all(axis=0))
         pieces = {
-            name: replace(side, offsets=own).select(given)
+            name: replace(side, offsets=own, layers={}).select(given)
             for name, side, own in zip(
                 _SIDES["forward"], (corpus.source, corpus.target), offsets, strict=True
             )

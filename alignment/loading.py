@@ -10,7 +10,7 @@ from matrex_core.kinds import load_model
 def load_aligner(path: FilePath) -> Any:
     """What `fit` gave, or the TextAligner, that was saved there."""
     model = load_model(path)
-    if not hasattr(model, "align") and not hasattr(model, "align_lines"):
+    if not hasattr(model, "align"):
         raise ModelError(
             f"{path} holds a {type(model).__name__}, not an aligner; save one with: matrex align --save"
         )

@@ -101,29 +101,45 @@ class WordPacking:
         *_, model = self._models(corpus, fitted(self.aligner, corpus))
         return model
 
-    def tuned(self, corpus: ParallelCorpus, quality: Callable[[Links], float]) -> Self:
-        """With the thresholds and rounds whose links of `corpus` have the highest `quality`: no rounds, if
-        packing does not help."""
-        first = fitted(self.aligner, corpus)
-        best, highest = replace(self, rounds=0), quality(checked_links(first, corpus))
-        log.info(f"No packing: {highest:.2f}")
-        for thresholds in _TRIED:
-            trial = replace(self, **thresholds._asdict())
-            for model in trial._models(corpus, first):
-                if model.rounds:
-                    found = quality(model.align(corpus))
-                    log.info(f"Packing at {tuple(thresholds)}, round {len(model.rounds)}: {found:.2f}")
-                    if found > highest:
-                        best, highest = replace(trial, rounds=len(model.rounds)), found
-        return best
+    def tuned(self, corpus: ParallelCorpus, bleu: Callable[[Links], float]) -> Self:
+        """With the thresholds and rounds whose links of `corpus` score highest: no rounds, if packing does
+        not help."""
+        return self._best(corpus, lambda model: bleu(model.align(corpus)), "BLEU", 1)
 
     def tuned_on_gold(self, corpus: ParallelCorpus, pairs: ParallelCorpus, gold: GoldLinks | Links) -> Self:
-        """`tuned` for the lowest alignment error on some further pairs."""
-        as_gold(gold).possible.check(pairs)
-        rows = len(corpus) + np.arange(len(pairs))
-        return self.tuned(
-            corpus.followed_by(pairs), lambda links: 100 - score_links(links.select(rows), gold).aer
+        """Likewise, for the lowest alignment error on some further pairs."""
+        as_gold(gold, len(pairs)).possible.check(pairs)
+        if (
+            corpus.source.layers
+        ):  # Trees do not follow into a joined corpus, and an aligner that needs them keeps a model.
+            return self._best(corpus, lambda model: score_links(model.align(pairs), gold).aer, "AER", -1)
+        both, rows = corpus.followed_by(pairs), len(corpus) + np.arange(len(pairs))
+        return self._best(
+            both, lambda model: score_links(model.align(both).select(rows), gold).aer, "AER", -1
         )
+
+    def _best(
+        self, corpus: ParallelCorpus, measure: Callable[["PackingModel"], float], name: str, sign: int
+    ) -> Self:
+        def judged(settings: Self, model: PackingModel) -> tuple[float, Self]:
+            value = measure(model)
+            log.info(f"{name} {value:.2f} with {settings._in_words()}")
+            return sign * value, settings
+
+        first = fitted(self.aligner, corpus)
+        trials = [judged(replace(self, rounds=0), PackingModel((), first))]
+        for thresholds in _TRIED:
+            trial = replace(self, **thresholds._asdict())
+            models = (model for model in trial._models(corpus, first) if model.rounds)
+            trials += (judged(replace(trial, rounds=len(model.rounds)), model) for model in models)
+        best = max(trials, key=lambda trial: trial[0])[1]
+        log.info(f"Chose {best._in_words()}.")
+        return best
+
+    def _in_words(self) -> str:
+        if not self.rounds:
+            return "no packing"
+        return f"packing at {self.cooccurrences} pairs and confidence {self.confidence}, round {self.rounds}"
 
     def _models(self, corpus: ParallelCorpus, aligner: Aligner) -> Iterator["PackingModel"]:
         """The model before any round, and after each that finds something to pack."""

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from alignment.aligner import Aligner, checked_links, fitted
+from alignment.aligner import Aligner, TrainedAligner, checked_links, fitted
 from alignment.native.aligner import NativeAligner
 from matrex_core.arrays import Offsets, all_pairs, offsets_of, row_of_each
 from matrex_core.corpus.files import FilePath, read_bytes
@@ -17,11 +17,20 @@ from matrex_core.corpus.side import Side, as_lines
 from matrex_core.corpus.span_links import SpanLinks
 from matrex_core.errors import InputError
 from matrex_core.kinds import bundle_of, from_bundle
-from matrex_core.storage import Bundle, save_bundle
+from matrex_core.storage import Bundle
 from matrex_core.text.letters import Spelling, letters_of
 from matrex_core.text.model import TextModel
 
 _WORD = re.compile(r"[^ \t]+")
+
+
+def read_pieces_model(path: FilePath) -> Any:
+    import sentencepiece
+
+    try:
+        return sentencepiece.SentencePieceProcessor(model_proto=read_bytes(path) or b"?")
+    except RuntimeError as error:
+        raise InputError(f"{path} is not a SentencePiece model") from error
 
 
 class _Spans(NamedTuple):
@@ -53,18 +62,24 @@ class _Text:
         stops = np.union1d(np.flatnonzero((sizes[codes] > 0) | (clings[codes] == 0)), self.firsts)
         line = row_of_each(tokens.offsets)
         ends = stops[np.searchsorted(stops, ends)].clip(self.firsts[line], self.firsts[line + 1])
+        # So a token of nothing else, such as a lone tatweel, is the next character that shows.
+        after = self.visible[np.searchsorted(self.visible, ends)]
+        bare = (
+            (np.diff(bounds) == 0)
+            & (after < self.firsts[line + 1])
+            & (np.append(sizes[codes], 1)[after] == 0)
+        )
+        starts, ends = (
+            np.where(bare, after, starts),
+            np.where(bare, stops[np.searchsorted(stops, after + bare).clip(max=len(stops) - 1)], ends),
+        )
         self.tokens = _Spans(np.minimum(starts, ends).clip(self.firsts[line]), ends, tokens.offsets)
 
     def words(self) -> _Spans:
         return self._in_all_lines([[word.span() for word in _WORD.finditer(line)] for line in self.lines])
 
     def pieces(self, model: FilePath) -> _Spans:
-        import sentencepiece
-
-        try:
-            processor = sentencepiece.SentencePieceProcessor(model_proto=read_bytes(model) or b"?")
-        except RuntimeError as error:
-            raise InputError(f"{model} is not a SentencePiece model") from error
+        processor = read_pieces_model(model)
         encoded = processor.encode(self.lines, return_type="offset_mapping") if self.lines else []
         return self._in_all_lines([line["offsets"] for line in encoded])
 
@@ -133,7 +148,7 @@ class TextLinks:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TextAligner:
+class TextAligner(TrainedAligner):
     """An aligner with the text rules that it was trained under."""
 
     text: TextModel
@@ -145,6 +160,11 @@ class TextAligner:
         text, tokens = TextModel.learn(corpus)
         return cls(text, fitted(aligner, tokens))
 
+    def align(self, corpus: ParallelCorpus) -> Links:
+        """Over the words of raw text."""
+        require_corpus(corpus, "corpus")
+        return self.align_lines(corpus.source.lines(), corpus.target.lines()).over_words()
+
     def align_lines(self, sources: Sequence[str], targets: Sequence[str]) -> TextLinks:
         sources, targets = as_lines(sources, "sources"), as_lines(targets, "targets")
         raw = ParallelCorpus(
@@ -153,10 +173,9 @@ class TextAligner:
         tokens = self.text.prepare(raw)
         return TextLinks(sources, targets, tokens, checked_links(self.aligner, tokens))
 
-    def save(self, path: FilePath) -> None:
-        save_bundle(
-            Bundle("text-aligner", parts={"text": self.text.to_bundle(), "aligner": bundle_of(self.aligner)}),
-            path,
+    def to_bundle(self) -> Bundle:
+        return Bundle(
+            "text-aligner", parts={"text": self.text.to_bundle(), "aligner": bundle_of(self.aligner)}
         )
 
     @classmethod

@@ -62,6 +62,7 @@ from matrex_core.corpus.gold_links import read_gold_links as read_gold_links
 from matrex_core.corpus.links import Links as Links
 from matrex_core.corpus.links import read_links as read_links
 from matrex_core.corpus.parallel import ParallelCorpus as ParallelCorpus
+from matrex_core.corpus.readers import read_dictionary as read_dictionary
 from matrex_core.corpus.readers import read_parallel as read_parallel
 from matrex_core.corpus.readers import read_side as read_side
 from matrex_core.corpus.selection import CrossEntropySelector as CrossEntropySelector

@@ -207,6 +207,9 @@ def _checked(file: _File, data: Path) -> Path:
 def _map_array(path: Path) -> Array:
     try:
         # Copy-on-write, because Numba would compile every kernel again for read-only arrays.
-        return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+        array = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
     except ValueError as error:
         raise ModelError(f"the model is damaged: {path} is not an array file") from error
+    # The file does not say that records are aligned, and to Numba that would be another type.
+    aligned = np.dtype([(name, array.dtype[name]) for name in array.dtype.names or ()], align=True)
+    return array.view(aligned) if array.dtype.names and aligned == array.dtype else array

@@ -1,5 +1,7 @@
 """Marker words: the closed classes at which chunks begin. The lists here are model-written."""
 
+import re
+
 from matrex_core.corpus.files import FilePath, line_error, read_lines
 from matrex_core.errors import InputError
 
@@ -79,7 +81,14 @@ LISTS = {
 def parse_markers(lines: list[str], path: FilePath) -> dict[str, str]:
     """Each line has words and, before or after them, perhaps one of LABELS."""
     markers: dict[str, str] = {}
-    for number, items in enumerate(map(str.split, lines), 1):
+    for number, line in enumerate(lines, 1):
+        if line.lstrip().startswith("#"):
+            continue
+        cells = [cell.strip(' "') for cell in re.split("[\t,;]", line)]
+        # A label in small letters needs a column of its own, since `det` is a word in some languages.
+        items = " ".join(
+            cell.upper() if cell.upper() in LABELS and len(cells) == 2 else cell for cell in cells
+        ).split()
         labels = [item for item in items if item in LABELS]
         unknown = [
             item for item in items[:1] + items[-1:] if len(item) > 1 and item.isascii() and item.isupper()

@@ -11,7 +11,7 @@ from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
 from matrex_core.corpus.side import Side
 from matrex_core.discounts import count_of_counts
-from matrex_core.errors import InputError, require_range
+from matrex_core.errors import InputError
 from matrex_core.jit import kernel
 from matrex_core.ngrams import Trie, build_trie, ngram_levels
 from matrex_core.parallel import parallel_map, shards
@@ -21,7 +21,7 @@ from phrase_tables.detached import WeighedSide, detach
 from phrase_tables.extraction import LinkPhrases
 from phrase_tables.lexical import Occurrences, WordTranslations, weigh_pairs, word_weights
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, HIGHEST_COUNT, PairCounts, Smoother, smoother
-from phrase_tables.spans import MOST_SOURCES, PhraseSource, PhraseSpans, join_spans, name_of
+from phrase_tables.spans import PhraseSource, PhraseSpans, join_spans, name_of, require_sources
 from phrase_tables.table import SCORES, Pairs, PhraseTable
 from phrase_tables.token_links import TokenLinks, index_links
 
@@ -66,7 +66,7 @@ def build_phrase_table(
     require_links(links)
     links.check(corpus)
     smooth = smoother(smoothing)
-    require_range("the number of phrase sources", len(phrases), 1, MOST_SOURCES)
+    require_sources(phrases)
     origins = tuple(map(name_of, phrases)) if len(phrases) > 1 else ()
     usable = TrainingRows.of(corpus).usable
     if not usable.all():

@@ -9,10 +9,10 @@ from matrex_core.arrays import Bytes, Ids, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.span_links import SpanLinks
-from matrex_core.errors import InputError
+from matrex_core.errors import InputError, require_range
 
 MAX_PHRASE_LENGTH = 20
-MOST_SOURCES = 8
+_MOST_SOURCES = 8
 
 
 class PhraseSpans(NamedTuple):
@@ -28,6 +28,12 @@ class PhraseSource(Protocol):
     """It may have a `name` for its pairs' origin, and `follows_links = True` if no link leaves its pairs."""
 
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans: ...
+
+
+def require_sources(sources: object) -> None:
+    if not isinstance(sources, list | tuple) or not all(hasattr(source, "extract") for source in sources):
+        raise InputError("phrases must be a list of phrase sources, such as [LinkPhrases(), ChunkPhrases()]")
+    require_range("the number of phrase sources", len(sources), 1, _MOST_SOURCES)
 
 
 def name_of(source: PhraseSource) -> str:

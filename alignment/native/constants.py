@@ -1,6 +1,6 @@
 """The native aligner's constants: one set for every language and corpus size.
 
-They were chosen together by black-box search, for the lowest alignment error on development sets.
+They were chosen by black-box search and small grids, for the lowest alignment error on development sets.
 """
 
 from typing import NamedTuple
@@ -21,6 +21,7 @@ class Constants(NamedTuple):
     # Positions.
     tension: float = 2.8  # How strongly Model 1 prefers the diagonal.
     null_weight: float = 0.18  # Of choosing no position, against a word that tells nothing.
+    first_null_weight: float = 0.02  # Model 1's. With more, long sentences would never get their first links.
     far_share: float = 0.08  # Left alone, EM grows so sure of short jumps that it misses real reordering.
     jump_prior: float = 5.0
     # Fertility.
@@ -31,9 +32,7 @@ class Constants(NamedTuple):
     # Words without a partner.
     lean_right: float = 0.88
     lean_left: float = 0.09
-    edge_weight: float = (
-        5.6  # How much it tells against leaning one way that a word often ends a clause there.
-    )
+    edge_weight: float = 5.6  # Against leaning to a side on which the word's clause often ends.
     function_frequency: float = 0.0005  # Around this relative frequency, words begin to be function words.
     content_lean: float = 0.4
     unlinked_power: float = 0.25

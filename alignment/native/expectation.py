@@ -27,6 +27,7 @@ from matrex_core.lanes import LANES, exceeding, load, lowest_lane, transpose
 MODEL_1 = 0  # In place of a number of rounds of the HMM.
 LONGEST_PIECE = 1_024  # Longer pairs are cut along the diagonal, so their cost grows linearly.
 SHARD_CELLS = 500_000
+_USUAL_LENGTH = 25
 
 # Tokens go by their index in the corpus, and a list of links is sorted by target and then source.
 LINK = np.dtype(
@@ -161,10 +162,12 @@ def _expect_rows(
                 scratch.ways[0].emissions[line * stride + column] *= link.weight
                 scratch.ways[1].emissions[column * stride_of(len(target)) + line] *= link.weight
         _find_posteriors(scratch.ways, (source, target), how, parameters.constants)
+        # Model 1 spreads each word over all positions.
+        least = how.least * (min(_USUAL_LENGTH / len(source), 1) if how.rounds == MODEL_1 else 1)
         for j in range(len(target)):
             for column in range(0, stride, LANES):
                 at = (j + 1) * stride + column
-                likely = exceeding(load(forward, at) + load(reverse, at), 2 * how.least)
+                likely = exceeding(load(forward, at) + load(reverse, at), 2 * least)
                 while likely:
                     lane, likely = lowest_lane(likely), likely & (likely - 1)
                     if 0 < column + lane <= len(source):

@@ -85,7 +85,7 @@ def model1_posteriors(
             prior = lesser(load(rising, column) * (1 / here), load(falling, column) * here)
             joint = prior * load(emissions, step * stride + column)
             store(way.posteriors, step * stride + column, joint)
-            mass += joint + constants.null_weight * prior
+            mass += joint + constants.first_null_weight * prior
         scale = 1 / total(mass)
         for at in range(step * stride, (step + 1) * stride, LANES):
             store(way.posteriors, at, load(way.posteriors, at) * scale)

@@ -37,6 +37,7 @@ from matrex_core.storage import Bundle
 Result = TypeVar("Result")
 
 _ALIGNING = Pass(rounds=3, least=0.02, learning=False)
+_MAJORITY = 0.501  # No word has two such links in one direction, whatever the rounding.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,8 +63,7 @@ class NativeModel(TrainedAligner):
         return WeightedLinks(_in_lines(weighted, corpus), weighted["weight"].copy())
 
     def guided(self, corpus: ParallelCorpus, factors: WeightedLinks, null_weight: float) -> WeightedLinks:
-        """`link_probabilities`, with some links made likelier by `factors`, and unlinked words by
-        `null_weight`."""
+        """`link_probabilities`, with some links made likelier by `factors`, and another null weight."""
         hints = np.empty(len(factors.weights), WEIGHTED)
         (hints["source"], hints["target"]), hints["weight"] = factors.links.tokens(corpus), factors.weights
         constants = self.parameters.constants._replace(null_weight=null_weight)
@@ -76,10 +76,12 @@ class NativeModel(TrainedAligner):
         """Forward links, at most one for each target word, and reverse links. Both are source first."""
 
         def likely(found: Expectation, *_: object) -> Array:
-            return found.links[np.maximum(found.links["forward"], found.links["reverse"]) > 0.5]
+            return found.links[np.maximum(found.links["forward"], found.links["reverse"]) > _MAJORITY]
 
         links = np.concatenate([np.zeros(0, LINK), *self._expectations(corpus, likely)])
-        forward, reverse = (_in_lines(links[links[way] > 0.501], corpus) for way in ("forward", "reverse"))
+        forward, reverse = (
+            _in_lines(links[links[way] > _MAJORITY], corpus) for way in ("forward", "reverse")
+        )
         return forward, reverse
 
     def _weighted(self, corpus: ParallelCorpus, least: float, hints: Array = NO_LINKS) -> Array:
@@ -105,12 +107,8 @@ class NativeModel(TrainedAligner):
 
         def work(shard: range) -> Result:
             rows = np.arange(shard.start, shard.stop)
-            return use(
-                expect(self.parameters, source, target, rows, _ALIGNING, Notes(hints=hints)),
-                source,
-                target,
-                rows,
-            )
+            found = expect(self.parameters, source, target, rows, _ALIGNING, Notes(hints=hints))
+            return use(found, source, target, rows)
 
         parts = shards(offsets_of(np.diff(offsets[0]) * np.diff(offsets[1])), SHARD_CELLS)
         if len(parts) == 1:  # A progress bar would take longer than one pair does.

@@ -109,9 +109,8 @@ def _expect_shard(
 ) -> tuple[Array, Floats]:
     found = expect(parameters, texts[0], texts[1], rows, Pass(rounds, _LEAST_POSTERIOR, True), Notes(own))
     counted = np.empty(len(found.links), WEIGHTED)
-    return counted[
-        : _agree(found.links, parameters.constants.lone_share, rounds == MODEL_1, counted)
-    ].copy(), found.jump_counts
+    kept = _agree(found.links, parameters.constants.lone_share, rounds == MODEL_1, counted)
+    return counted[:kept].copy(), found.jump_counts
 
 
 @kernel
@@ -123,7 +122,7 @@ def _agree(links: Array, lone_share: float, flat: bool, counted: Array) -> int:
         count = np.sqrt(both) if flat else both + lone_share * ((link.forward + link.reverse) / 2 - both)
         out = counted[kept]
         out.source, out.target, out.weight = link.source, link.target, count
-        kept += count > _LEAST_COUNT
+        kept += flat or count > _LEAST_COUNT
     return kept
 
 

@@ -38,7 +38,7 @@ class SyntaxAligner:
     def __post_init__(self) -> None:
         require_corpus(self.gold_pairs, "gold_pairs")
         require_aligner(self.aligner)
-        gold = as_gold(self.gold_links)
+        gold = as_gold(self.gold_links, len(self.gold_pairs))
         gold.possible.check(self.gold_pairs)
         if np.count_nonzero(np.diff(gold.sure.offsets)) < _FEWEST_GOLD_PAIRS:
             raise InputError(
@@ -64,7 +64,7 @@ class SyntaxAligner:
         statistics = Statistics.of(everything, ParallelCorpus(next(tags), next(tags)), links)
         is_gold = np.arange(len(everything)) >= len(corpus)
         featurizer = Featurizer(self.gold_pairs, gold_trees, links.select(is_gold), statistics)
-        classifier = learn_from(featurizer, self.gold_pairs, as_gold(self.gold_links))
+        classifier = learn_from(featurizer, self.gold_pairs, as_gold(self.gold_links, len(self.gold_pairs)))
         return SyntaxModel(aligner, statistics, classifier), trees, links.select(~is_gold)
 
 

@@ -99,6 +99,7 @@ def align(
 ) -> None:
     """Link the words of parallel text. Writes i-j pairs, from 0, source first."""
     from alignment.aligner import checked_links, fitted
+    from alignment.raw import read_pieces_model
     from matrex_core.corpus.parallel import TrainingRows
     from matrex_core.corpus.readers import read_parallel_lines
 
@@ -107,6 +108,9 @@ def align(
     if pieces and (over != "tokens" or len(pieces) > 2):
         raise mx.InputError("give --pieces once or twice, and no --over")
     over = "pieces" if pieces else over
+    raw = raw or over != "tokens"
+    for path in pieces:
+        read_pieces_model(path)  # Before the work.
     if reports.probabilities and over != "tokens":
         raise mx.InputError("--probabilities count tokens, so they do not go with --over or --pieces")
     check_outputs(
@@ -138,7 +142,7 @@ def align(
         else:
             aligner = aligning.build(trees, corpus, encoding)
             reports.check(aligner)
-            text, corpus = mx.TextModel.learn(corpus, tokenized=not raw and over == "tokens")
+            text, corpus = mx.TextModel.learn(corpus, tokenized=not raw)
             TrainingRows.of(corpus).announce()
             if aligning.tune_packing:
                 aligner = aligner.tuned_on_gold(corpus, *aligning.read_gold(trees, corpus, encoding))

@@ -99,6 +99,9 @@ class AlignerOptions:
         links = mx.read_gold_links(self.gold[2], one_based=self.one_based, encoding=encoding)
         return TreeOptions(self.gold_trees, trees.stanza_models).attach(pairs, encoding), links
 
+    def _packing(self) -> tuple[int, float, int]:
+        return self.pack_cooccurrences, self.pack_confidence, self.pack_rounds
+
     def base(self) -> "mx.Aligner":
         """The innermost aligner. Making it fails at once if it is an outside program that cannot be found."""
         kind: Any = mx.GizaAligner if "giza" in self.names else mx.NativeAligner
@@ -108,6 +111,8 @@ class AlignerOptions:
         names, chosen = self.names, self.base()
         for option, given, needs in (
             ("--gold", self.gold and not self.tune_packing, "syntax"),
+            ("--gold-trees", self.gold_trees, "syntax"),
+            ("each --pack option", self._packing() != AlignerOptions()._packing(), "packing"),
             ("--encoder", self.encoder, "neural"),
             (
                 "--heuristic",
@@ -121,9 +126,7 @@ class AlignerOptions:
             raise mx.InputError("--tune-packing is for an --aligner that starts with packing")
         for name in reversed(names):
             if name == "packing":
-                chosen = mx.WordPacking(
-                    chosen, self.pack_cooccurrences, self.pack_confidence, self.pack_rounds
-                )
+                chosen = mx.WordPacking(chosen, *self._packing())
             elif name == "syntax":
                 chosen = mx.SyntaxAligner(*self.read_gold(trees, corpus, encoding), chosen)
             elif name == "neural":

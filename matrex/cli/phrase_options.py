@@ -59,6 +59,8 @@ class PhraseOptions(SubtreeOptions, MarkerOptions):
         names = [name.strip() for name in self.phrases.split(",")]
         for name in names:
             require_choice("phrase source", name, makers)
+        if "treebank" not in names and self.subtree_aligner() != mx.SubtreeAligner():
+            raise mx.InputError("the sub-tree aligner's options are for --phrases links,treebank")
         if any(self.files()) and "chunks" not in names:
             raise mx.InputError("marker words are for --phrases links,chunks")
         return [make() for name, make in makers.items() if name in names]
@@ -73,7 +75,11 @@ class SelectionOptions:
     select_share: Annotated[float, Option(metavar="P", help="The share that cross-entropy keeps.")] = 0.2
 
     def selector(self) -> "mx.Selector | None":
+        if self.select != "cross-entropy" and self.select_share != SelectionOptions.select_share:
+            raise mx.InputError("--select-share is for --select cross-entropy")
         if self.select is None:
+            if self != SelectionOptions():
+                raise mx.InputError("--select-side is for --select")
             return None
         require_choice("way to select", self.select, ["vocabulary", "cross-entropy"])
         if self.select == "vocabulary":
@@ -101,6 +107,8 @@ class SmoothingOptions:
         require_choice("mode of table smoothing", self.table_smoothing or "oov", ["oov", "all", "none"])
         if self.table_smoothing and not self.files():
             raise mx.InputError("--table-smoothing needs --out-of-domain or --dictionary")
+        if self.table_smoothing == "none" and self.dictionary and not self.out_of_domain:
+            raise mx.InputError("with --table-smoothing none, nothing would use the dictionary")
 
     def files(self) -> list[str]:
         return [*(self.out_of_domain or ()), *filter(None, [self.dictionary])]
@@ -117,5 +125,5 @@ class SmoothingOptions:
         """The out-of-domain pairs and the dictionary."""
         return (
             mx.read_parallel(*self.out_of_domain, encoding=encoding) if self.out_of_domain else None,
-            mx.read_parallel(self.dictionary, encoding=encoding) if self.dictionary else None,
+            mx.read_dictionary(self.dictionary, encoding=encoding) if self.dictionary else None,
         )

@@ -36,10 +36,15 @@ def select(
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding
     )
-    lines, _ = read_parallel_lines(*out_of_domain, encoding=encoding)
+    lines, languages = read_parallel_lines(*out_of_domain, encoding=encoding)
     with mx.use_threads(threads):
         text, tokens = mx.TextModel.learn(corpus, tokenized=not raw)
-        kept = selector.select(tokens, text.prepare(mx.ParallelCorpus(lines[0], lines[1])))
+        kept = selector.select(
+            tokens,
+            text.prepare(
+                mx.ParallelCorpus(lines[0], lines[1], source_lang=languages[0], target_lang=languages[1])
+            ),
+        )
     for side, path in zip(lines, output, strict=True):
         mx.write_lines((line for line, keep in zip(side, kept, strict=True) if keep), path)
     log.info(f"Selected {kept.sum():,} of {len(kept):,} pairs.")

@@ -33,9 +33,7 @@ def smooth(
     text = system.text.prepare_source(mx.read_side(test, encoding=encoding)).tokens if test else None
     with mx.use_threads(threads):
         if dictionary is not None:
-            system = system.transformed(
-                mx.TableSmoothing.from_dictionary(system.text.prepare(dictionary), entries.dictionary_mode)
-            )
+            system = system.with_dictionary(dictionary, entries.dictionary_mode)
         if foreign is not None:
             system = system.transformed(
                 mx.TableSmoothing.from_corpus(system.text.prepare(foreign), entries.corpus_mode)

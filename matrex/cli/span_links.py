@@ -58,11 +58,16 @@ def chunk(
     output: options.Output = "-",
 ) -> None:
     """Cut text into chunks at marker words. Given its translation too, link the chunks, as 0:2-0:3."""
+    from matrex_core.text.model import tokenizer_for_translation
+
     mx.check_output(output, [source, target, links, *markers.files()])
     phrases = markers.chunk_phrases(encoding)
     if target is None:
         text = mx.read_side(source, language=source_lang, encoding=encoding)
-        chunks = phrases.source_chunker.chunk(mx.tokenize(text) if raw else text, text.language)
+        chunks = phrases.source_chunker.chunk(
+            mx.tokenize(text, tokenizer=tokenizer_for_translation(text.language)) if raw else text,
+            text.language,
+        )
         return mx.write_lines(chunks.lines(), output)
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding

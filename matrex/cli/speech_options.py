@@ -18,6 +18,9 @@ class TranscriptOptions:
         False
     )
     drop_fillers: Annotated[bool, Option("--drop-fillers", help="First drop fillers such as uh.")] = False
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Of the fillers. By default, the model's.")
+    ] = None
 
     def read(self, file: str, language: str | None, encoding: str) -> "mx.Utterances":
         from matrex_core.corpus.readers import language_of
@@ -29,6 +32,6 @@ class TranscriptOptions:
             given.texts,
             tags=self.drop_noise,
             fillers=self.drop_fillers,
-            language=language or language_of(file),
+            language=self.language or language or language_of(file),
         )
         return replace(given, texts=texts)

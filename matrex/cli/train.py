@@ -67,7 +67,9 @@ def train(
 ) -> None:
     """Train a phrase-based translator from parallel text."""
     mx.check_destination(output, filter(None, [pivot]))
-    if (selection.select or out_of_domain_lm) and not entries.out_of_domain:
+    if handover > 1 and not pivot:
+        raise mx.InputError("--handover is for --pivot")
+    if (selection.selector() or out_of_domain_lm) and not entries.out_of_domain:
         raise mx.InputError("--select and --out-of-domain-lm need --out-of-domain")
     onward, (foreign, dictionary) = mx.load(pivot) if pivot else None, entries.read(encoding)
     corpus = mx.read_parallel(

@@ -38,7 +38,7 @@ def translate(
     translator = mx.load(model)
     if decoder:
         if not isinstance(translator, mx.PhraseBasedTranslator):
-            raise mx.InputError(f"--decoder is for a phrase-based model, and {model} is not one")
+            raise mx.InputError(f"--decoder is for a phrase-based model on its own, and {model} is not one")
         translator = translator.with_decoder(decoder)
     if search := {name: value for name, value in (("pop_limit", pop_limit), ("beam", beam)) if value}:
         translator = with_search(translator, **search)
@@ -47,7 +47,7 @@ def translate(
     )
     if nbest and given.format != "lines":
         raise mx.InputError(f"n-best lists have no place for what --format {given.format} passes through")
-    source = mx.Side.from_lines(given.texts, language_of(file))
+    source = mx.Side.from_lines(given.without_markup().texts, language_of(file))
 
     def lines() -> Iterator[str]:
         done = 0

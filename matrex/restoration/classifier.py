@@ -18,7 +18,8 @@ from matrex_core.jit import inline, kernel, prefetch
 from matrex_core.lm.word_classes import word_classes
 from matrex_core.parallel import parallel_each, parallel_map
 from matrex_core.storage import Bundle
-from matrex_core.text.transcript import MARKS, sentence_starts
+from matrex_core.text.transcript import sentence_starts
+from matrex_core.text.units import MARKS
 
 _CLASSES = 30, 120
 _WORDS, _COARSE, _FINE = range(3)

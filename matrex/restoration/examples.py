@@ -7,7 +7,8 @@ import numpy as np
 
 from matrex_core.arrays import Array, Flags, Offsets, gather_ranges, gather_rows, row_of_each
 from matrex_core.corpus.side import Side
-from matrex_core.text.transcript import MARKS, Transcript, sentence_starts
+from matrex_core.text.transcript import Transcript, sentence_starts
+from matrex_core.text.units import MARKS
 
 LONGEST_UTTERANCE = 60  # In words. A longer line is running text, with sentences of its own.
 # No word is spelt with a space.
@@ -85,10 +86,6 @@ def without_rare(words: Side) -> Side:
     return Side.from_ids(
         [*words.vocabulary.words, RARE], np.where(once, len(words.vocabulary), words.tokens), words.offsets
     )
-
-
-def last_words(side: Side) -> Offsets:
-    return side.offsets[1:][side.lengths > 0] - 1
 
 
 class Windows(NamedTuple):

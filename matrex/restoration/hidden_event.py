@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from matrex.restoration.examples import MARK_TOKENS, RARE, Examples, last_words, with_marks, without_rare
+from matrex.restoration.examples import MARK_TOKENS, RARE, Examples, with_marks, without_rare
 from matrex.restoration.lattice import IMPOSSIBLE, NO_TOKEN, Lattice, marginals
 from matrex.restoration.roles import Punctuator
 from matrex_core.arrays import Array, Floats, Ids
@@ -15,7 +15,8 @@ from matrex_core.lm.kneser_ney import train_lm
 from matrex_core.lm.model import LanguageModel
 from matrex_core.lm.word_classes import word_classes
 from matrex_core.storage import Bundle
-from matrex_core.text.transcript import MARKS, NONE, PERIOD
+from matrex_core.text.transcript import last_words
+from matrex_core.text.units import MARKS, NONE, PERIOD
 
 _WORD_ORDER, _CLASS_ORDER = 4, 5
 _RUNNING_WORDS = 10_000

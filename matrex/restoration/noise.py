@@ -4,12 +4,17 @@ import re
 
 from matrex_core.corpus.side import Sentences, Side, as_lines, as_side
 from matrex_core.errors import InputError
-from matrex_core.text.languages import base_language
+from matrex_core.text.languages import UNSPACED, base_language
 from matrex_core.text.transcript import Transcript
 
-_TAG = re.compile(
-    r"<(?!/?(?:[ibu]|font)\b)[\w/ -]{1,30}>|\[[\w -]{1,30}\]|\{\w{1,30}\}|%(?i:hesitation)|!SIL\b"
+_NOISE = (
+    r"<(?!/?(?:[ibu]|font)\b)[\w/ -]{1,30}>"
+    r"|(?<![a-zA-Z])\[[\w -]{1,30}\]|\{\w{1,30}\}|%(?i:hesitation)|!SIL\b"
 )
+_GONE = "\0"
+# What is left where something was dropped: a mark with no word before it, or a space that none belongs at.
+_STRAY_MARK = re.compile(r"(^|[,.?!，。？！]) ?\0[\0 ]*[,.，。](?!\S*\d)")
+_CLOSED_GAP = re.compile(f" ?\0[\0 ]*(?=[,.?!，。？！](?!\\d))|(?<=[{UNSPACED}，。？！])\0+(?=[{UNSPACED}])")
 # Model-written. They leave out fillers that are also words, such as German `um`.
 _FILLERS = {
     "en": "uh uhh um umm uhm er erm hm hmm mm mmm ah eh",
@@ -31,16 +36,24 @@ def drop_noise(
     """Without `tags` such as <unk> and [noise], and without the language's `fillers`, such as `uh`."""
     lines = as_lines(sentences)
     if tags:
-        lines = [_TAG.sub(" ", line) for line in lines]
+        lines = [re.sub(_NOISE, _GONE, line) for line in lines]
     if fillers:
         code = base_language(language or getattr(sentences, "language", None))
         if code not in _FILLERS:
-            raise InputError(
-                f"fillers are known for {', '.join(_FILLERS)}, not for {code or 'an unnamed language'}"
+            raise InputError(f"to drop fillers, give a --language from {', '.join(_FILLERS)}")
+        listed = _FILLERS[code].split()
+        for at, line in enumerate(lines):
+            # Among small letters, ER is a name; and after a number, mm is a unit.
+            words = "|".join(
+                map(str.upper, listed) if line.isupper() else [*listed, *map(str.capitalize, listed)]
             )
-        words = _FILLERS[code].replace(" ", "|")
-        filler = re.compile(f"(?:{words})[，,]?" if code == "zh" else rf"(?<!\S)(?i:{words}),?(?!\S)")
-        lines = [filler.sub("", line) for line in lines]
+            pattern = (
+                f"(?:{words})(?!逆)"
+                if code == "zh"
+                else rf"(?<![^\s\0])(?!(?<=\d )(?i:mm))(?:{words})(?=[,.]?(?:[\s\0]|$))"
+            )
+            lines[at] = re.sub(pattern, _GONE, line)
+    lines = [_CLOSED_GAP.sub("", _STRAY_MARK.sub(rf"\1{_GONE}", line)).replace(_GONE, " ") for line in lines]
     return Side.from_lines(lines).lines()
 
 

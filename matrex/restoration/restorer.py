@@ -1,5 +1,6 @@
 """Bare text to cased, punctuated text."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -17,9 +18,11 @@ from matrex_core.parallel import shards, use_threads
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle, save_bundle
 from matrex_core.text.letter_case import LetterCase
-from matrex_core.text.transcript import NONE, Transcript, sentence_starts
+from matrex_core.text.transcript import Transcript, last_words, sentence_starts
+from matrex_core.text.units import NONE, PERIOD
 
 _WINDOW, _MARGIN, _BATCH_WORDS = 20_000, 100, 100_000
+_ADDRESS = re.compile(r"[@/]|\w\.\w\w")
 
 
 class Restorer(Protocol):
@@ -44,9 +47,8 @@ class TrainedRestorer:
         text = Transcript.of(replace(as_side(sentences), language=self.language))
         if not len(text.marks):
             return text.written(text.forms, *np.empty((2, 0), object))
-        lines = text.keys.offsets
         if continuous:
-            text = replace(text, keys=replace(text.keys, offsets=lines[[0, -1]]))
+            text = replace(text, keys=replace(text.keys, offsets=text.keys.offsets[[0, -1]]))
         windows = Windows.of(text.keys.offsets, _WINDOW, _MARGIN)
         with use_threads(threads), progress("Restoring", len(windows.words)) as advance:
             parts = []
@@ -58,11 +60,16 @@ class TrainedRestorer:
                 )
                 parts.append(self._decide(keys, text.marks[words]))
                 advance(len(words))
-        marks = np.concatenate([marks for marks, _ in parts])[windows.kept]
+        marks = _fitted_to(text, np.concatenate([marks for marks, _ in parts])[windows.kept])
         forms = text.forms
         if self.caser is not None:
             forms = Side.concatenate([forms for _, forms in parts])
-            starts = sentence_starts(marks, text.keys.offsets) & self.style.capitalizes
+            starts = (
+                sentence_starts(
+                    marks * ~(text.of_tails("may_go_on") & (text.marks != NONE)), text.keys.offsets
+                )
+                & self.style.capitalizes
+            )
             forms = _recased(
                 text.forms,
                 replace(forms, tokens=forms.tokens[windows.kept]),
@@ -111,6 +118,19 @@ def load_restorer(path: FilePath) -> TrainedRestorer:
     return model
 
 
+def _fitted_to(text: Transcript, marks: Array) -> Array:
+    """No mark divides `z. B.`, and a sentence that has a ¿ or ¡ already ends accordingly."""
+    abbreviated = text.of_tails("abbreviated")
+    divides = abbreviated & np.append(abbreviated[1:], False)
+    divides[last_words(text.keys)] = False
+    marks, openers = np.where(divides, text.marks, marks), text.openers()
+    ends = np.union1d(np.flatnonzero(marks >= PERIOD), last_words(text.keys))
+    opened = np.flatnonzero(openers)
+    closing = ends[np.searchsorted(ends, opened)]
+    marks[closing] = np.where(text.marks[closing] == NONE, openers[opened], marks[closing])
+    return marks
+
+
 def _recased(written: Side, chosen: Side, starts: Flags, case: LetterCase) -> Side:
     words = written.vocabulary.words
     small, large = (
@@ -134,7 +154,8 @@ def _recased(written: Side, chosen: Side, starts: Flags, case: LetterCase) -> Si
 
 
 def _has_small(word: str) -> bool:
-    return word != word.upper()
+    """Or letters without case, among which words in capitals are names."""
+    return any(letter.isalpha() and not letter.isupper() for letter in word)
 
 
 def _in_case(word: str, form: str, opens_sentence: int, shouting: int, case: LetterCase) -> str:
@@ -151,6 +172,6 @@ def _in_case(word: str, form: str, opens_sentence: int, shouting: int, case: Let
             if form[0].isupper()
             else small
         )
-    if opens_sentence and form == small and form[0].isalpha() and not any(sign in form for sign in "@/"):
+    if opens_sentence and form == small and form[0].isalpha() and not _ADDRESS.search(form):
         form = case.capitalized(form)
     return form if case.lower(form) == small else word

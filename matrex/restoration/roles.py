@@ -6,7 +6,7 @@ import numpy as np
 
 from matrex_core.arrays import Array, Floats
 from matrex_core.corpus.side import Side
-from matrex_core.text.transcript import MARKS
+from matrex_core.text.units import MARKS
 
 
 class Punctuator(Protocol):

@@ -9,7 +9,8 @@ import numpy as np
 from matrex_core.arrays import Array, Flags
 from matrex_core.storage import Bundle
 from matrex_core.text.languages import base_language
-from matrex_core.text.transcript import NONE, OPENERS, SPELLINGS, Transcript, sentence_starts
+from matrex_core.text.transcript import Transcript, sentence_starts
+from matrex_core.text.units import NONE, OPENERS, SPELLINGS
 
 _NATIVE = {"zh": "，。？！", "yue": "，。？！", "ja": "、。？！", "ar": "،.؟!", "fa": "،.؟!", "ur": "،۔؟!"}
 _USUAL_ODDS = 0.25, 4.0  # Of opening a question, after a comma and at a sentence's start.
@@ -30,7 +31,7 @@ class Style:
             spellings.append(usual[:-1] + _NATIVE[language][mark - 1] if language in _NATIVE else usual)
         starts = sentence_starts(text.marks, text.keys.offsets)
         capital = np.array([word[0].isupper() for word in text.forms.vocabulary.words])[text.forms.tokens]
-        inverted, odds = text.inverted(), None
+        inverted, odds = text.openers() != NONE, None
         if language == "es" or 2 * inverted.sum() > np.isin(text.marks, list(OPENERS)).sum():
             clauses = _clauses(text.marks, starts)[0]
             usual_share = 1 - 1 / (1 + np.take(_USUAL_ODDS, starts[clauses].astype(int)))
@@ -38,7 +39,7 @@ class Style:
                 np.bincount(text.keys.tokens[clauses], own) for own in (inverted[clauses], usual_share)
             )
             odds = {
-                text.keys.vocabulary.words[key]: round((seen[key] + 0.5) / (expected[key] + 0.5), 2)
+                text.keys.vocabulary.words[key]: round(float((seen[key] + 0.5) / (expected[key] + 0.5)), 2)
                 for key in np.flatnonzero(expected).tolist()
             }
         return cls(spellings, bool(2 * capital[starts].sum() > starts.sum()), odds)
@@ -56,7 +57,7 @@ class Style:
             order = np.lexsort((-(odds**2) * np.take(_USUAL_ODDS, starts[clauses].astype(int)), ends))
             best = order[np.diff(ends[order], prepend=-1) > 0]
             sentence = starts.cumsum() - 1
-            best = best[np.bincount(sentence, text.inverted())[sentence[ends[best]]] == 0]
+            best = best[np.bincount(sentence, text.openers())[sentence[ends[best]]] == 0]
             before[clauses[best]] = [OPENERS[mark] for mark in marks[ends[best]].tolist()]
         return before
 

@@ -18,7 +18,7 @@ from matrex_core.parallel import shards
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle
 from matrex_core.text.languages import base_language
-from matrex_core.text.transcript import MARKS
+from matrex_core.text.units import MARKS
 
 _WINDOW, _MARGIN = 160, 24  # In pieces.
 _TRAINING_WINDOW, _STEP_PIECES, _RATE, _WARM_UP = 96, 768, 1e-4, 0.1

@@ -24,7 +24,8 @@ from matrex_core.metrics.restoration import score_marks
 from matrex_core.parallel import use_threads
 from matrex_core.progress import notice, progress
 from matrex_core.storage import Bundle
-from matrex_core.text.transcript import MARKS, NONE, Transcript
+from matrex_core.text.transcript import Transcript
+from matrex_core.text.units import MARKS, NONE
 
 METHODS = "vote", "majority", "lm", "translation"
 VOTERS = "lm", "classes", "translation", "classifier"

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from matrex.restoration.examples import LONGEST_UTTERANCE, Examples, last_words
+from matrex.restoration.examples import LONGEST_UTTERANCE, Examples
 from matrex.restoration.hidden_event import HiddenEventModel
 from matrex.restoration.lattice import IMPOSSIBLE
 from matrex.restoration.roles import Punctuator, certain, log_softmax
@@ -15,7 +15,8 @@ from matrex_core.corpus.side import Side
 from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.metrics.restoration import score_marks
 from matrex_core.storage import Bundle
-from matrex_core.text.transcript import MARKS, NONE, PERIOD
+from matrex_core.text.transcript import last_words
+from matrex_core.text.units import MARKS, NONE, PERIOD
 
 # Marks are weighed differently inside an utterance, inside running text and at the end of a line.
 IN_UTTERANCE, IN_RUNNING_TEXT, AT_END = _PLACES = range(3)

@@ -22,6 +22,10 @@ class OutOfDomain:
 
     def __post_init__(self) -> None:
         require_corpus(self.corpus, "the out-of-domain corpus")
+        if not (self.corpus.source.has_text() & self.corpus.target.has_text()).any():
+            raise InputError("the out-of-domain corpus has no pair with text on both sides")
+        if self.selector is not None and not hasattr(self.selector, "select"):
+            raise InputError(f"a selector is an object such as CrossEntropySelector(), not {self.selector!r}")
         if self.smoothing is not None:
             require_choice("mode of table smoothing", self.smoothing, MODES)
         elif self.selector is None and not self.lm:

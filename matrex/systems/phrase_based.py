@@ -69,6 +69,13 @@ class PhraseBasedTranslator(Translator):
         weights[TABLE_NAME] = [*weights.get(TABLE_NAME, []), *[0.0] * table.score_count][: table.score_count]
         return replace(self, decoder=replace(self.decoder, table=table, weights=weights))
 
+    def with_dictionary(self, dictionary: ParallelCorpus, mode: str = "all") -> Self:
+        """With its table smoothed by words or terms and their translations."""
+        from phrase_tables.table_smoothing import TableSmoothing  # Translating needs none of training.
+
+        text, terms = self.text.with_terms(dictionary)
+        return replace(self, text=text).transformed(TableSmoothing.from_dictionary(terms, mode))
+
     def tune(self, dev: ParallelCorpus, tuning: Tuning = Tuning(), *, seed: int = 1) -> Self:
         """This translator with weights tuned on `dev`, starting from its present ones."""
         dev = usable_dev_pairs(dev)

@@ -31,7 +31,7 @@ from matrex_core.text.tokenizer import Tokenizer
 from phrase_tables.extraction import LinkPhrases
 from phrase_tables.origins import contribution_lines
 from phrase_tables.smoothing import DEFAULT_SMOOTHING, smoother
-from phrase_tables.spans import PhraseSource
+from phrase_tables.spans import PhraseSource, require_sources
 from phrase_tables.table import TableTransform
 from phrase_tables.table_smoothing import MODES, TableSmoothing, unknown_rates
 
@@ -93,6 +93,7 @@ def train(
         raise InputError(
             "ready-made links do not cover synthetic or selected pairs; add those to the corpus and align it"
         )
+    require_sources(phrases)
     for source in phrases:
         getattr(source, "check", bool)(corpus)
 
@@ -111,7 +112,9 @@ def train(
         rows.announce()
         transforms, more_lms = list(transforms), {}
         if dictionary is not None:
-            transforms.append(TableSmoothing.from_dictionary(data.text.prepare(dictionary), dictionary_mode))
+            text, terms = data.text.with_terms(dictionary)
+            data = replace(data, text=text)
+            transforms.append(TableSmoothing.from_dictionary(terms, dictionary_mode))
         if out_of_domain and data.foreign is not None:
             if out_of_domain.smoothing:
                 transforms.append(TableSmoothing.from_corpus(data.foreign, out_of_domain.smoothing))

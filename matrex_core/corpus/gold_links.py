@@ -26,10 +26,14 @@ class GoldLinks:
         return GoldLinks(self.sure.select(rows), self.possible.select(rows))
 
 
-def as_gold(links: GoldLinks | Links) -> GoldLinks:
+def as_gold(links: GoldLinks | Links, lines: int) -> GoldLinks:
+    """For so many lines: blank ones after those are dropped, as editors leave them."""
     if not isinstance(links, GoldLinks | Links):
         raise InputError(f"gold links cannot be a {type(links).__name__}; use read_gold_links")
-    return links if isinstance(links, GoldLinks) else GoldLinks(links, links)
+    gold = links if isinstance(links, GoldLinks) else GoldLinks(links, links)
+    if len(gold) <= lines or gold.possible.offsets[lines] < gold.possible.offsets[-1]:
+        return gold
+    return GoldLinks(*(replace(own, offsets=own.offsets[: lines + 1]) for own in (gold.sure, gold.possible)))
 
 
 def read_gold_links(path: FilePath, *, one_based: bool = False, encoding: str = "utf-8") -> GoldLinks:

@@ -84,8 +84,14 @@ def read_parallel_lines(
     return texts, list(map(language_of, paths))
 
 
+def read_dictionary(path: FilePath, *, encoding: str = "utf-8") -> ParallelCorpus:
+    """A word or a term, a tab and a translation on each line."""
+    cause = "a dictionary's line has a word or term, one tab, and one translation"
+    return ParallelCorpus(*_read_pairs(path, encoding, None, cause))
+
+
 def _read_pairs(
-    path: FilePath, encoding: str, columns: tuple[int, int] | None
+    path: FilePath, encoding: str, columns: tuple[int, int] | None, cause: str | None = None
 ) -> tuple[list[str], list[str]]:
     if columns and min(columns) < 1:
         raise InputError("--columns are counted from 1")
@@ -99,7 +105,7 @@ def _read_pairs(
         if not line.strip():
             cells = [""] * max(left, right)
         elif len(cells) < max(left, right) or (not columns and "".join(cells[2:]).strip()):
-            raise line_error(path, number, _why_not_a_pair(len(cells), tabs, columns))
+            raise line_error(path, number, cause or _why_not_a_pair(len(cells), tabs, columns))
         sources.append(cells[left - 1])
         targets.append(cells[right - 1])
     if tabs and _quoted_by_spreadsheet([*sources, *targets]):

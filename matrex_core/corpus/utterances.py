@@ -2,33 +2,47 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matrex_core.corpus.files import FilePath, line_error, read_lines
 from matrex_core.errors import require_choice
+from matrex_core.text.languages import UNSPACED
 
 FORMATS = "lines", "kaldi", "srt"
 _TIMES = re.compile(r"\s*\d+:\d\d:\d\d[,.]\d+\s*-->\s*\d+:\d\d:\d\d[,.]\d+.*")
+_LIKE_TIMES = re.compile(r"\s*\d+:\d+:\d+.*(?:>|\d:\d+:\d)|\s*\d.*-->")
 _ID = re.compile(r"\s*(\S*)(\s?)\s*(.*)", re.DOTALL)
+_MARKUP = re.compile(r"</?(?:[ibu]|font\b[^<>]*)>|\{\\\w+\}", re.IGNORECASE)
+_WRAPPED = re.compile(
+    r"((?:\{\\\w+\})*+)(?:((?:<(?:[ibu]|font\b[^<>]*)>)++)(.*?)((?:</\w+>)+)|(.*))", re.IGNORECASE | re.DOTALL
+)
+_BREAK_WITHOUT_SPACE = re.compile(f"(?<=[{UNSPACED}，。？！、])\n(?=[{UNSPACED}])")
 
 
 @dataclass(frozen=True)
 class Utterances:
     format: str
     texts: list[str]
-    heads: list[
-        str
-    ]  # An id and the space after it; or a subtitle's number and times, with a newline between.
+    around: list[tuple[str, str]]  # What stands before and after each. Plain lines have none.
 
     def lines(self, texts: Iterable[str]) -> Iterator[str]:
         """The file again, with other texts."""
         if self.format == "lines":
             return iter(texts)
-        pairs = zip(self.heads, texts, strict=True)
-        if self.format == "kaldi":
-            return (head + text if text else head.rstrip() for head, text in pairs)
-        return (f"{head}\n{text}\n" if text else f"{head}\n" for head, text in pairs)
+        end = "\n" * (self.format == "srt")
+        return (
+            f"{before}{text}{after}".rstrip() + end
+            for (before, after), text in zip(self.around, texts, strict=True)
+        )
+
+    def without_markup(self) -> "Utterances":
+        """Subtitles lose the markup that covers only some of their words."""
+        return (
+            replace(self, texts=[_MARKUP.sub("", text) for text in self.texts])
+            if self.format == "srt"
+            else self
+        )
 
 
 def read_utterances(path: FilePath, format: str | None = None, *, encoding: str = "utf-8") -> Utterances:
@@ -39,14 +53,16 @@ def read_utterances(path: FilePath, format: str | None = None, *, encoding: str 
     lines = read_lines(path, encoding)
     if format == "lines":
         return Utterances(format, lines, [])
-    if format == "kaldi":
-        parts = [_ID.fullmatch(line).groups() for line in lines]  # type: ignore[union-attr]
-        return Utterances(
-            format,
-            [text for *_, text in parts],
-            [name + (space or " " * bool(name)) for name, space, _ in parts],
-        )
-    heads, texts, times = (
+    if format == "srt":
+        return _subtitles(lines, path)
+    parts = [_ID.fullmatch(line).groups() for line in lines]  # type: ignore[union-attr]
+    return Utterances(
+        format, [text for *_, text in parts], [(name + (space or " "), "") for name, space, _ in parts]
+    )
+
+
+def _subtitles(lines: list[str], path: FilePath) -> Utterances:
+    heads, bodies, times = (
         list[str](),
         list[list[str]](),
         [bool(_TIMES.fullmatch(line)) for line in [*lines, ""]],
@@ -54,14 +70,20 @@ def read_utterances(path: FilePath, format: str | None = None, *, encoding: str 
     for at, line in enumerate(lines):
         if times[at]:
             numbered = at > 0 and lines[at - 1].strip().isdecimal()
-            heads.append("\n".join(own.strip() for own in lines[at - numbered : at + 1]))
-            texts.append([])
+            heads.append("".join(f"{own.strip()}\n" for own in lines[at - numbered : at + 1]))
+            bodies.append([])
         elif line.strip() and not (line.strip().isdecimal() and times[at + 1]):
-            if not heads or ("-->" in line and line.lstrip()[0].isdecimal()):
+            if not heads or _LIKE_TIMES.match(line):
                 raise line_error(
                     path,
                     at + 1,
                     "expected a subtitle's number, then times like 00:00:01,000 --> 00:00:02,500",
                 )
-            texts[-1].append(line.strip())
-    return Utterances(format, list(map(" ".join, texts)), heads)
+            bodies[-1].append(line.strip())
+    texts, around = [], []
+    for head, body in zip(heads, bodies, strict=True):
+        whole = _BREAK_WITHOUT_SPACE.sub("", "\n".join(body)).replace("\n", " ")
+        place, opening, inside, closing, plain = _WRAPPED.fullmatch(whole).groups("")  # type: ignore[union-attr]
+        texts.append(inside + plain)
+        around.append((head + place + opening, closing))
+    return Utterances("srt", texts, around)

@@ -23,7 +23,7 @@ class LinkScore(NamedTuple):
 def score_links(links: Links, gold: GoldLinks | Links, corpus: ParallelCorpus | None = None) -> LinkScore:
     """With `corpus`, links that leave their sentences are an error."""
     require_links(links)
-    gold = as_gold(gold)
+    gold = as_gold(gold, len(links))
     require_equal_lengths([(links.origin, len(links)), (gold.possible.origin, len(gold))])
     if corpus is not None:
         gold.possible.check(corpus)

@@ -8,7 +8,8 @@ from matrex_core.arrays import Array
 from matrex_core.corpus.files import require_equal_lengths
 from matrex_core.corpus.side import Sentences, as_side
 from matrex_core.errors import InputError
-from matrex_core.text.transcript import MARKS, NONE, Transcript
+from matrex_core.text.transcript import Transcript, last_words
+from matrex_core.text.units import MARKS, NONE
 
 
 class MarkScore(NamedTuple):
@@ -63,7 +64,7 @@ def score_restoration(
         raise InputError("there are no words to score")
     present = [mark for mark in np.union1d(found.marks, wanted.marks).tolist() if mark != NONE]
     marks = {MARKS[mark]: score_marks(found.marks, wanted.marks, mark) for mark in present}
-    last = wanted.keys.offsets[1:][wanted.keys.lengths > 0] - 1
+    last = last_words(wanted.keys)
     cased = np.array([word != word.upper() for word in wanted.keys.vocabulary.words])[wanted.keys.tokens]
     same = (
         wanted.forms.vocabulary.ids(found.forms.vocabulary.words)[found.forms.tokens] == wanted.forms.tokens

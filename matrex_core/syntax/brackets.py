@@ -19,7 +19,7 @@ def parse_brackets(lines: Sequence[str], path: FilePath) -> Constituents:
     words, labels, starts, ends, open_nodes = list[str](), list[str](), list[int](), list[int](), list[int]()
     word_offsets, node_offsets, first_lines = [0], [0], list[int]()
     for number, line in enumerate(lines, 1):
-        for item in _ITEM.findall(line):
+        for item in _ITEM.findall(line) if open_nodes or not line.startswith("#") else ():
             if item[0] == "(":
                 if not open_nodes:
                     first_lines.append(number)

@@ -9,7 +9,7 @@ from matrex_core.syntax.trees import Constituents, Dependencies
 def read_trees(path: FilePath, *, encoding: str = "utf-8") -> Constituents | Dependencies:
     """Bracketed trees if the file opens with a bracket, and otherwise CoNLL-U."""
     lines = read_lines(path, encoding)
-    first = next((line for line in map(str.strip, lines) if line), "")
+    first = next((line for line in map(str.strip, lines) if line and line[0] != "#"), "")
     return parse_brackets(lines, path) if first.startswith("(") else parse_conllu(lines, path)
 
 

@@ -37,7 +37,7 @@ def is_abbreviation(word: str, language: str | None) -> bool:
     """Whether a period after it is its own, as far as its shape and the lists tell. Case is no guide."""
     if word.isdecimal():
         return len(word) <= 2 and writes_ordinals_with_period(language)
-    initial = len(word) == 1 and word.isupper() and word != "I"
+    initial = len(word) == 1 and word.lower() != word.upper() and word not in "Iiaeoyéèя"
     return initial or word.lower() in _listed(language).lower().split() or _DOTTED.fullmatch(word) is not None
 
 

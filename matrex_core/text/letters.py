@@ -27,6 +27,8 @@ _ALIKE = {
 def letters_of(character: str) -> str:
     if character in _ALIKE:
         return _ALIKE[character]
+    if unicodedata.category(character) == "Sk":  # An accent on its own, as ´ for an apostrophe.
+        return character
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     if parts != character:
         return "".join(map(letters_of, parts))

@@ -64,14 +64,14 @@ class TextModel:
         from matrex_core.text.pipeline import TextPipeline
 
         source, tokens = TextPipeline.learn(
-            corpus.source, tokenizer=source_tokenizer or _for_translation(languages[0]), source=True
+            corpus.source, tokenizer=source_tokenizer or tokenizer_for_translation(languages[0]), source=True
         )
         several = np.count_nonzero(tokens.per_line(sure_later_starts(tokens)))
         paragraphs = bool(2 * several > np.count_nonzero(corpus.source.lengths))
         sources = source.as_source(tokens)[0]
         target, tokens = TextPipeline.learn(
             corpus.target,
-            tokenizer=target_tokenizer or _for_translation(languages[1]),
+            tokenizer=target_tokenizer or tokenizer_for_translation(languages[1]),
             monolingual=monolingual,
         )
         model = cls(*languages, False, source, target, paragraphs)
@@ -80,10 +80,23 @@ class TextModel:
 
     def prepare(self, corpus: ParallelCorpus) -> ParallelCorpus:
         """Further pairs as tokens."""
-        like = ParallelCorpus([], [], source_lang=self.source_language, target_lang=self.target_language)
-        require_same_direction(like, corpus, "further")
+        require_same_direction(self._no_pairs(), corpus, "given")
         tokens = ParallelCorpus(self.prepare_source(corpus.source).tokens, self.prepare_target(corpus.target))
         return _with_layers(tokens, corpus)
+
+    def with_terms(self, terms: ParallelCorpus) -> tuple[Self, ParallelCorpus]:
+        """A dictionary as tokens, and the model that finds them. Its entries are not sentences, and keep
+        their case."""
+        require_same_direction(self._no_pairs(), terms, "dictionary")
+        if self.source is None or self.target is None:
+            return self, terms
+        source, tokens = self.source.as_source_terms(terms.source)
+        return replace(self, source=source), ParallelCorpus(
+            tokens, self.target.spacing.mark(self.target.split(terms.target))
+        )
+
+    def _no_pairs(self) -> ParallelCorpus:
+        return ParallelCorpus([], [], source_lang=self.source_language, target_lang=self.target_language)
 
     def prepare_source(self, source: Side) -> PreparedSource:
         if self.source is None:
@@ -139,7 +152,7 @@ class TextModel:
         return cls(**bundle.settings, source=source, target=target)
 
 
-def _for_translation(language: str | None) -> Tokenizer | None:
+def tokenizer_for_translation(language: str | None) -> Tokenizer | None:
     """Where a translator does better with other tokens than the language's plain ones."""
     from matrex_core.text.arabic import ArabicTokenizer
 

@@ -1,6 +1,6 @@
 """One language's way from raw text to tokens and back: split, attach periods, truecase, mark spacing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -98,6 +98,14 @@ class TextPipeline:
     def as_source(self, tokens: Tokens) -> tuple[Side, SourceText]:
         folded, styles = self.truecaser.apply(_fold(tokens, self.writing, self.tokenizer), source=True)
         return self.spacing.mark(folded, inside_words_only=True), SourceText(tokens, folded, styles)
+
+    def as_source_terms(self, text: Side) -> tuple[Self, Side]:
+        """Words and terms in the case that they are given in, and the pipeline that keeps it in a source."""
+        tokens = _fold(self.split(text), self.writing, self.tokenizer)
+        truecaser = self.truecaser.knowing(
+            tokens.words[word] for word in tokens.distinct(tokens.having(WORD))
+        )
+        return replace(self, truecaser=truecaser), self.spacing.mark(tokens, inside_words_only=True)
 
     def as_target(self, tokens: Tokens) -> Side:
         return self.spacing.mark(self.truecaser.apply(tokens, source=False)[0])

@@ -1,5 +1,6 @@
 """Truecasing: each word in the case that it has when neither position nor style forces a capital on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -33,7 +34,6 @@ class Truecaser:
 
     @classmethod
     def learn(cls, tokens: Tokens, language: str | None, more: Tokens | None = None) -> Self:
-        case = LetterCase.of(language)
         firsts = np.append(tokens.traits, 0)[first_words(tokens, tokens.offsets[:-1])]
         capitalizes = bool(2 * np.count_nonzero(firsts & CAPITAL) > np.count_nonzero(firsts & WORD))
         styles = apparent_styles(tokens)
@@ -43,7 +43,19 @@ class Truecaser:
             for word, weight in _evidence(more, apparent_styles(more), usual_style, capitalizes).items():
                 known = weights.get(word, 0.0)
                 weights[word] = known + weight if max(known, weight) >= 1 else max(known, weight)
-        forms = Vocabulary.of(weights)
+        return cls._of(weights, language, capitalizes, usual_style)
+
+    def knowing(self, words: Iterable[str]) -> Self:
+        """With these spellings as attested ones, so that a source keeps them."""
+        weights = {self.forms[at]: count for at, count in enumerate(self.counts.tolist())}
+        weights |= {word: max(weights.get(word, 0), 1.0) for word in words}
+        return self._of(weights, self.language, self.capitalizes, self.usual_style)
+
+    @classmethod
+    def _of(
+        cls, weights: dict[str, float], language: str | None, capitalizes: bool, usual_style: int
+    ) -> Self:
+        case, forms = LetterCase.of(language), Vocabulary.of(weights)
         counts = np.array([weights[word] for word in forms.words], np.float32)
         # Later entries win: the commonest form, and of equals the one with fewer capitals.
         best = {case.key(forms.words[at]): at for at in np.argsort(counts, kind="stable").tolist()}

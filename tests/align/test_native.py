@@ -79,6 +79,22 @@ def test_alignment_error_on_human_links(xl_wa, language, most):
     assert mx.score_links(mx.NativeAligner().align(corpus).select(np.arange(len(gold))), gold).aer < most
 
 
+def test_long_sentences_with_nothing_spelt_alike_are_learnt_from(xl_wa):
+    corpus, gold = xl_wa("es")
+    cipher = corpus.target.map_words(lambda word: chr(0x4E00 + corpus.target.vocabulary.id(word)))
+    paragraphs = (
+        [" ".join(lines[at : at + 6]) for at in range(0, len(lines), 6)]
+        for lines in (corpus.source.lines(), cipher.lines())
+    )
+    model = mx.NativeAligner().fit(mx.ParallelCorpus(*paragraphs))
+    assert (
+        mx.score_links(
+            model.align(mx.ParallelCorpus(corpus.source, cipher).select(np.arange(len(gold)))), gold
+        ).aer
+        < 30
+    )
+
+
 def test_case_threads_saving_and_company_change_nothing(xl_wa, tmp_path):
     corpus, _ = xl_wa("ru")
     links = list(mx.NativeAligner().align(corpus))

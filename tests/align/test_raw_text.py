@@ -48,6 +48,17 @@ def test_a_line_aligned_with_itself_links_each_word_to_itself(lines):
     assert all(i == j for line in links.over_words() for i, j in line)
 
 
+def test_accents_and_strokes_on_their_own_have_places():
+    line = "it´s ـ big"
+    assert [line[slice(*left)] for left, _ in aligned([line], [line]).over_characters()[0]] == [
+        "it",
+        "´",
+        "s",
+        "ـ",
+        "big",
+    ]
+
+
 def test_pieces_of_a_users_model(cli, tmp_path):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(

@@ -33,7 +33,7 @@ def test_chunks_cover_each_line_and_hold_a_word_if_it_has_one(lines):
 
 
 def test_a_users_own_list(cli):
-    mx.write_lines(["PREP kwa katika", "na\tCONJ", "ya"], "markers")
+    mx.write_lines(["# chai", "PREP kwa katika", "na,conj", "ya"], "markers")
     assert (
         cli("chunk", "--source-markers", "markers", stdin="chai na maziwa ya moto").out
         == "[NONE chai] [CONJ na maziwa] [OTHER ya moto]\n"

@@ -49,14 +49,14 @@ def diagonal_table(pairs, length):
     return mx.build_phrase_table(corpus, links, [mx.LinkPhrases(length)])
 
 
-@given(corpora, corpora, st.sampled_from(["oov", "all"]))
-def test_smoothing_adds_what_its_mode_says_and_changes_nothing_else(own, foreign, mode):
-    table, extra = diagonal_table(own, 3), diagonal_table(foreign, 1)
+@given(corpora, corpora, st.sampled_from(["oov", "all"]), st.sampled_from([1, 4]))
+def test_smoothing_adds_what_its_mode_says_and_changes_nothing_else(own, foreign, mode, longest):
+    table, extra = diagonal_table(own, 3), diagonal_table(foreign, longest)
     phrases = {
         " ".join(words[at : at + size])
         for words, _ in own + foreign
         for at in range(len(words))
-        for size in (1, 2, 3)
+        for size in (1, 2, 3, 4)
     }
     before, offered = entries(table, phrases), entries(extra, phrases)
     wanted = {
@@ -78,7 +78,7 @@ def phrasebook_files(cli):
     mx.write_lines(
         ["El hotel está aquí.", "Quarkes decaen.", "Quarkes existen.", "¿Abre el museo?"], "other.es"
     )
-    mx.write_lines(["zebra\tcebra rayada", "ice cream\thelado"], "words.tsv")
+    mx.write_lines(["zebra\tcebra rayada", "ice cream\thelado", "IT\tinformática"], "words.tsv")
 
 
 def test_smoothing_a_saved_model_reports_unknown_words(cli, phrasebook_files):
@@ -98,7 +98,14 @@ def test_smoothing_a_saved_model_reports_unknown_words(cli, phrasebook_files):
         "test.en",
     )
     assert "50.00% before smoothing and 0.00% after" in result.out
-    assert "the first on line 2" in result.err
+    first, second, third = cli(
+        "translate", "smooth", stdin="I like ice cream.\nI like IT.\nI like it."
+    ).out.splitlines()
+    assert ("helado" in first, "informática" in second, "informática" in third) == (True, True, False)
+    cli("smooth", "smooth", "-o", "twice", "--dictionary", "words.tsv")
+    assert mx.contributions(mx.load("twice").decoder.table) == mx.contributions(
+        mx.load("smooth").decoder.table
+    )
     assert "cebra rayada" in cli("translate", "smooth", "test.en").out
     assert (
         cli("translate", "smooth", stdin="Where is the museum?").out

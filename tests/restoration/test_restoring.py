@@ -108,3 +108,42 @@ def test_the_vote_beats_the_language_model_on_real_talks(data):
         mx.score_restoration(own.restore(mx.strip_text(dev)), dev).marks["all"].f1 for own in restorers
     )
     assert 43 < lm < vote - 3
+
+
+@pytest.mark.parametrize(
+    ("line", "restored"),
+    [
+        ('"Where is it?" he asked... and left.', None),
+        ("www.example.com is on 5 mm. @tom is too.", None),
+        (
+            '<font color="red">where is the hotel [door slams]',
+            '<font color="red">Where is the hotel? [door slams]',
+        ),
+        (
+            "- where is the hotel - i sold my iphone to nato",
+            "- Where is the hotel? - I sold my iPhone to NATO.",
+        ),
+        ("¡where is the hotel", "¡Where is the hotel!"),
+        ("我买 DVD 和 CD。", None),
+    ],
+)
+def test_what_a_line_has_already_is_respected(restorers, line, restored):
+    assert restorers["vote"].restore([line]) == [restored or line]
+
+
+def test_stripping_keeps_words_whole_and_apart():
+    assert mx.strip_text(["The U.S. uses C++, at -3.", "我有3，4个，Tom。"]) == [
+        "the u.s. uses c++ at -3",
+        "我有3 4个tom",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "clean"),
+    [
+        ("en", "Um. so, uh, a[0] is 5 mm [noise], er to the ER uh.", "so, a[0] is 5 mm, to the ER."),
+        ("zh", "嗯。你好<unk>他呃逆了", "你好他呃逆了"),
+    ],
+)
+def test_noise_goes_and_words_stay(language, line, clean):
+    assert mx.drop_noise([line], fillers=True, language=language) == [clean]

@@ -42,7 +42,14 @@ def test_commands_pass_ids_and_times_through(cli, english):
     assert cli("restore", "apply", "restorer", "film.srt").out == SUBTITLES.format(
         "<i>Where is</i>", "the hotel?"
     )
-    mx.write_lines([SUBTITLES.format("where is the hotel", "12").replace("04,000", "04")], "film.srt")
+    mx.write_lines(
+        [SUBTITLES.format('<font color="red">where is the hotel</font>', "where is the <b>hotel</b>")],
+        "film.srt",
+    )
+    assert cli("translate", "speech", "film.srt").out == SUBTITLES.format(
+        '<font color="red">¿Dónde está el hotel?</font>', "¿Dónde está el hotel?"
+    )
+    mx.write_lines([SUBTITLES.format("where is the hotel", "12").replace("3,000 --", "3,000 -")], "film.srt")
     assert "film.srt, line 6: expected a subtitle" in cli("translate", "speech", "film.srt").err
     restored = cli("restore", "apply", "restorer", stdin=cli("restore", "strip", "train.en").out).out
     assert "case accuracy" in cli("restore", "score", "-", "train.en", stdin=restored).out

@@ -9,7 +9,7 @@ import matrex as mx
 from matrex.restoration.examples import MARK_TOKENS, RARE
 from matrex.restoration.roles import Punctuator, certain
 from matrex.restoration.votes import MajorityVote
-from matrex_core.text.transcript import PERIOD
+from matrex_core.text.units import PERIOD
 
 lines = st.lists(
     st.sampled_from(["where", "is", "the", "hotel", "please", "yes", "zzz"]), min_size=1, max_size=4
