@@ -67,7 +67,7 @@ _AROUND = np.array(
 _LINE_WORDS = 30  # How many of a line's last words count at its end.
 _MOST_FEATURES = len(_AROUND) + 2 * _LINE_WORDS + 20
 _MARKS = len(MARKS)
-_RATE, _EPOCHS, _SHARD_WORDS = 0.07, 2, 20_000
+_RATE, _EPOCHS, _SHARD_WORDS = 0.07, 2, 5_000
 
 
 class _Text(NamedTuple):

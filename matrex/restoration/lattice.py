@@ -15,8 +15,9 @@ from matrex_core.parallel import parallel_each, shards
 NO_TOKEN = -1
 IMPOSSIBLE = -1e4
 _MOST_STATES = 64
-_BEAM = 25.0
-_WINDOW, _MARGIN, _SHARD_WORDS = 1_000, 30, 10_000
+# In nats. Sums hardly notice unlikely paths, but the second-best choice may lie on one.
+_BEAM_OF_SUMS, _BEAM_OF_BEST = 7.0, 25.0
+_WINDOW, _MARGIN, _SHARD_WORDS = 1_000, 30, 2_500
 _NODE = np.dtype([("forward", np.float64), ("backward", np.float64), ("state", np.int64)])
 _ARC = np.dtype([("score", np.float64), *((name, np.int32) for name in ("start", "end", "word", "choice"))])
 
@@ -68,11 +69,11 @@ def _search(
     scratch: tuple[Array, Array],
     out: Floats,
 ) -> None:
-    (words, offsets), (nodes, arcs) = windows, scratch
+    (words, offsets), (nodes, arcs), beam = windows, scratch, _BEAM_OF_SUMS if summed else _BEAM_OF_BEST
     for window in range(len(offsets) - 1):
         nodes[0].forward, nodes[0].state, first, end, used, best = 0, start, 0, 1, 0, 0.0
         for place in range(offsets[window], offsets[window + 1]):
-            word, last, floor, best = words[place], end, best - _BEAM, -math.inf
+            word, last, floor, best = words[place], end, best - beam, -math.inf
             for node in range(first, last):
                 nodes[node].backward, token, before, after = -math.inf, NO_TOKEN, 0.0, 0
                 for choice in range(out.shape[1] if nodes[node].forward >= floor else 0):
@@ -85,6 +86,8 @@ def _search(
                     if lattice.second[word, choice] != NO_TOKEN:
                         more, state = advance(lm, after, int64(lattice.second[word, choice]))
                         score += more
+                    if nodes[node].forward + score < best - beam and place + 1 < offsets[window + 1]:
+                        continue  # At a line's end, even unlikely choices are ranked.
                     to = last
                     while to < end and nodes[to].state != state:
                         to += 1
