@@ -11,9 +11,9 @@ from alignment.neural import NeuralAligner as NeuralAligner
 from alignment.packing import WordPacking as WordPacking
 from alignment.pair_scores import pair_scores as pair_scores
 from alignment.raw import TextAligner as TextAligner
-from alignment.raw import TextLinks as TextLinks
 from alignment.symmetrize import symmetrize as symmetrize
 from alignment.syntax.aligner import SyntaxAligner as SyntaxAligner
+from alignment.text_links import TextLinks as TextLinks
 from decoder_bridge.decoder import Decoder as Decoder
 from decoder_bridge.decoder import SearchSettings as SearchSettings
 from decoder_bridge.moses.decoder import MosesDecoder as MosesDecoder

@@ -32,7 +32,7 @@ _CLASSES = {
     "punctuation-tagger": "matrex.restoration.tagger.Tagger",
     "majority-vote": "matrex.restoration.votes.MajorityVote",
     "weighted-vote": "matrex.restoration.votes.WeightedVote",
-    "outside-voter": "matrex.restoration.training.OutsideVoter",
+    "outside-voter": "matrex.restoration.outside_voter.OutsideVoter",
     "speech": "matrex.restoration.speech.SpeechTranslator",
     "neural": "matrex.neural.translator.NeuralTranslator",
     "reranked": "matrex.systems.reranking.translator.RerankedTranslator",

@@ -21,8 +21,8 @@ from alignment.native.expectation import (
 from alignment.native.hmm import jump_probabilities
 from alignment.native.leaning import with_leanings
 from alignment.native.lexicon import Lexicon, lift
+from alignment.native.pair_counts import PairCounts
 from alignment.native.words import KINDS, SHAPES, Words
-from alignment.pair_counts import PairCounts
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, offsets_of
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows
 from matrex_core.jit import kernel

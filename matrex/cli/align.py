@@ -61,11 +61,10 @@ class Units:
     lines: list[list[str]]
 
     def write(self, links: "mx.Links", tokens: "mx.ParallelCorpus", path: str) -> None:
-        if self.over == "tokens":
-            return links.write(path)
-        return getattr(mx.TextLinks(self.lines[0], self.lines[1], tokens, links), f"over_{self.over}")(
-            *self.pieces
-        ).write(path)
+        if self.over != "tokens":
+            text = mx.TextLinks(self.lines[0], self.lines[1], tokens, links)
+            links = getattr(text, f"over_{self.over}")(*self.pieces)
+        links.write(path)
 
 
 @with_option_groups
@@ -99,7 +98,7 @@ def align(
 ) -> None:
     """Link the words of parallel text. Writes i-j pairs, from 0, source first."""
     from alignment.aligner import checked_links, fitted
-    from alignment.raw import read_pieces_model
+    from alignment.text_links import read_pieces_model
     from matrex_core.corpus.parallel import TrainingRows
     from matrex_core.corpus.readers import read_parallel_lines
 

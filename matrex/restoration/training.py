@@ -1,36 +1,25 @@
 """Train a restorer on any cased, punctuated text."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from matrex.restoration.cased_model import CasedModel
-from matrex.restoration.classifier import GapClassifier
 from matrex.restoration.examples import Examples
-from matrex.restoration.hidden_event import HiddenEventModel
 from matrex.restoration.restorer import Restorer, TrainedRestorer
-from matrex.restoration.roles import Punctuator, certain
 from matrex.restoration.style import Style
-from matrex.restoration.translation import TranslationModel
-from matrex.restoration.votes import MajorityVote, WeightedVote
-from matrex_core.arrays import Array, Flags, Floats
+from matrex.restoration.trainer import Trainer
+from matrex.restoration.votes import MajorityVote
 from matrex_core.corpus.files import FilePath
-from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.corpus.side import Sentences, as_side
 from matrex_core.errors import InputError, require_choice, require_extra, require_range
-from matrex_core.kinds import bundle_of, from_bundle
-from matrex_core.metrics.restoration import score_marks
 from matrex_core.parallel import use_threads
 from matrex_core.progress import notice, progress
-from matrex_core.storage import Bundle
 from matrex_core.text.transcript import Transcript
-from matrex_core.text.units import MARKS, NONE
 
 METHODS = "vote", "majority", "lm", "translation"
 VOTERS = "lm", "classes", "translation", "classifier"
-_CLASSES = 100
-_HELD_SHARE, _MOST_HELD_WORDS, _FEWEST_HELD_WORDS, _BLOCK_WORDS = 0.1, 40_000, 300, 500
 _FEWEST_MARKS = 0.005  # For each word. Text with fewer has only the stray marks of a transcript.
 
 
@@ -79,10 +68,10 @@ def train_restorer(
         notice("The text has next to no punctuation, so only case will be restored.")
     examples = Examples.of(transcript)
     with use_threads(threads), progress("Learning to restore"):
-        trainer = _Trainer(examples, _hold_out(examples, seed), seed)
+        trainer = Trainer(examples, seed)
         caser: Any = CasedModel.train(examples) if case and method != "translation" else None
         if method == "translation":
-            punctuator: Any = trainer.translation(punctuation=punctuation, case=case)[1]()
+            punctuator: Any = trainer.translation(punctuation=punctuation, case=case).final()
             caser = punctuator if case else None
         elif not punctuation:
             punctuator = None
@@ -91,7 +80,7 @@ def train_restorer(
         else:
             punctuator = trainer.biased_lm()
             punctuator = (
-                punctuator if method == "lm" else MajorityVote(punctuator, trainer.translation()[1]())
+                punctuator if method == "lm" else MajorityVote(punctuator, trainer.translation().final())
             )
     return TrainedRestorer(
         transcript.keys.language, Style.of(transcript), punctuator if punctuation else None, caser
@@ -100,87 +89,3 @@ def train_restorer(
 
 def is_punctuated(text: Transcript) -> bool:
     return bool(np.count_nonzero(text.marks) > _FEWEST_MARKS * len(text.marks))
-
-
-def _hold_out(examples: Examples, seed: int) -> Flags:
-    """Whole stretches, since running text is tuned for too. None of a text that is too short."""
-    words = len(examples.marks)
-    wanted = min(_HELD_SHARE * words, _MOST_HELD_WORDS)
-    block = examples.keys.offsets[:-1] // _BLOCK_WORDS
-    chosen = np.random.default_rng(seed).permutation(block[-1] + 1)[: round(wanted / _BLOCK_WORDS)]
-    held = np.isin(block, chosen)
-    return held & (_FEWEST_HELD_WORDS <= examples.keys.lengths[held].sum() < words / 2)
-
-
-class _Trainer:
-    """Each model comes twice: without the held-out text, and, when asked for, with all of it."""
-
-    def __init__(self, examples: Examples, held: Flags, seed: int) -> None:
-        self.all, self.seed = examples, seed
-        self.seen = examples.select(~held) if held.any() else examples
-        self.held = examples.select(held) if held.any() else None
-
-    def both(self, train: Callable[[Examples], Any]) -> tuple[Any, Callable[[], Any]]:
-        trial = train(self.seen)
-        return trial, lambda: trial if self.held is None else train(self.all)
-
-    def translation(self, **kinds: bool) -> tuple[Any, Callable[[], Any]]:
-        trial, whole = self.both(lambda examples: TranslationModel.train(examples, **kinds))
-        tuned = trial if self.held is None else trial.tuned(self.held, self.seed)
-        return tuned, lambda: whole().with_weights(tuned.decoder.weight_vector)
-
-    def biased_lm(self) -> HiddenEventModel:
-        """With the insertion bias that suits lines like those of the text."""
-        trial, whole = self.both(HiddenEventModel.train)
-        if self.held is None:
-            return trial
-        held = self.held.joined(2_000) if self.all.from_running_text else self.held
-
-        def f1(bias: float) -> float:
-            return score_marks(replace(trial, bias=bias).punctuate(held.keys, 0 * held.marks), held.marks).f1
-
-        return replace(whole(), bias=max([0.0, 0.5, 1.0, 1.5, -1.0, -2.0, -3.0], key=f1))
-
-    def vote(self, voters: Sequence[str | Restorer], encoder: FilePath | None, epochs: int) -> WeightedVote:
-        def made(voter: str | Restorer) -> tuple[Any, Callable[[], Any]]:
-            if voter == "translation":
-                return self.translation()
-            if voter in ("lm", "classes"):
-                return self.both(
-                    lambda examples: HiddenEventModel.train(examples, _CLASSES * (voter == "classes"))
-                )
-            if voter == "classifier":
-                return self.both(lambda examples: GapClassifier.train(examples, self.seed))
-            ready = self.tagger(encoder, epochs) if isinstance(voter, str) else OutsideVoter(voter)
-            return ready, lambda: ready
-
-        trials, wholes = zip(*map(made, voters), strict=True)
-        known = np.bincount(self.all.marks, minlength=len(MARKS)) > 0
-        known[NONE] = True
-        vote = WeightedVote.tune(trials, self.held, known)
-        return replace(vote, voters=[whole() for whole in wholes])
-
-    def tagger(self, encoder: FilePath | None, epochs: int) -> Punctuator:
-        from matrex.restoration.tagger import Tagger
-
-        return Tagger.train(self.seen, str(encoder) if encoder else None, epochs, self.seed)
-
-
-@dataclass(frozen=True, eq=False)
-class OutsideVoter(Punctuator):
-    """Any restorer, heard through the text that it gives."""
-
-    restorer: Restorer
-
-    def log_probs(self, keys: Side, marks: Array) -> Floats:
-        restored = Transcript.of(as_side(self.restorer.restore(keys.lines()), language=keys.language))
-        if not np.array_equal(restored.keys.offsets, keys.offsets):
-            raise InputError(f"{type(self.restorer).__name__}.restore added or dropped words")
-        return certain(restored.marks)
-
-    def to_bundle(self) -> Bundle:
-        return Bundle("outside-voter", parts={"restorer": bundle_of(self.restorer)})
-
-    @classmethod
-    def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(from_bundle(bundle.parts["restorer"]))

@@ -20,7 +20,7 @@ from matrex_core.text.units import MARKS, NONE, PERIOD
 
 # Marks are weighed differently inside an utterance, inside running text and at the end of a line.
 IN_UTTERANCE, IN_RUNNING_TEXT, AT_END = _PLACES = range(3)
-INSERTION_BIASES = np.linspace(-0.5, 2, 11)
+_INSERTION_BIASES = sorted(np.linspace(-0.5, 2, 11).tolist(), key=abs)
 _FLOOR = -12.0  # No voter has a veto.
 _SHRINKAGE = 2.0
 _RUNNING_WORDS = 2_000
@@ -82,13 +82,7 @@ class WeightedVote(Punctuator):
                 )
                 if place != AT_END:
                     scores = np.tensordot(weights[place], opinions[:, rows], 1) + biases[place]
-                    none = np.eye(len(MARKS))[NONE]
-                    biases[place, NONE] -= max(
-                        sorted(INSERTION_BIASES, key=abs),
-                        key=lambda bias, scores=scores, rows=rows: (
-                            score_marks((scores - bias * none).argmax(axis=1), marks[rows]).f1
-                        ),  # type: ignore[misc]
-                    )
+                    biases[place, NONE] -= _insertion_bias(scores, marks[rows])
         return cls(tuple(voters), weights, biases)
 
     def log_probs(self, keys: Side, marks: Array) -> Floats:
@@ -126,6 +120,14 @@ def _places(keys: Side) -> Array:
     )
     places[last_words(keys)] = AT_END
     return places
+
+
+def _insertion_bias(scores: Doubles, marks: Array) -> float:
+    """The smallest that gives the highest F1."""
+    none = np.eye(len(MARKS))[NONE]
+    return max(
+        _INSERTION_BIASES, key=lambda bias: score_marks((scores - bias * none).argmax(axis=1), marks).f1
+    )
 
 
 def _fit(opinions: Floats, marks: Array, weights: Doubles, biases: Doubles) -> tuple[Doubles, Doubles]:

@@ -93,9 +93,6 @@ class Links:
         found[order[:-1][repeated]] = True
         return found
 
-    def transposed(self) -> "Links":
-        return Links.from_unsorted(self.target, self.source, self.offsets)
-
     def tokens(self, corpus: ParallelCorpus) -> tuple[Offsets, Offsets]:
         """Each link's two indices into the sides' tokens."""
         counts = np.diff(self.offsets)

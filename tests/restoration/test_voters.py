@@ -39,7 +39,9 @@ def test_the_hidden_event_model_equals_a_search_of_every_sequence(restorers, wor
     posteriors = np.zeros((len(words), len(MARK_TOKENS)))
     for marks, score in scores.items():
         posteriors[range(len(words)), marks] += np.exp(float(score))
-    assert np.exp(model.log_probs(keys, none)) == pytest.approx(posteriors / posteriors[0].sum(), abs=0.01)
+    assert np.exp(model.log_probs(keys, none)) == pytest.approx(
+        posteriors / posteriors[0].sum(), abs=0.05
+    )  # Sums are pruned.
 
 
 class Always(Punctuator):

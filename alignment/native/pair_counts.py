@@ -31,16 +31,6 @@ class PairCounts:
             if done < len(counts):
                 self._rebuild(self.slots[self.slots["key"] != FREE], 2 * self.size)
 
-    def totals(self, sources: int, targets: int) -> tuple[Array, Array]:
-        """The sum of counts for each source word, and for each target word."""
-        used = self.slots[self.slots["key"] != FREE]
-        source, target = split_pair_keys(used["key"])
-        return np.bincount(source, used["count"], sources), np.bincount(target, used["count"], targets)
-
-    def prune(self, least: float) -> None:
-        kept = self.slots[self.slots["count"] > least]
-        self._rebuild(kept, len(kept))
-
     def _rebuild(self, entries: Array, room: int) -> None:
         self.slots, self.size = empty_slots(room + 2), 0
         source, target = split_pair_keys(entries["key"])
