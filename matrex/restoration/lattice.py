@@ -44,7 +44,7 @@ def marginals(lm: Automaton, start: int, lattice: Lattice, offsets: Offsets, *, 
             start,
             lattice,
             (windows.words, bounds),
-            summed,
+            (summed, _BEAM_OF_SUMS if summed else _BEAM_OF_BEST),
             (np.empty(room, _NODE), np.empty(room * out.shape[1], _ARC)),
             out,
         )
@@ -65,11 +65,11 @@ def _search(
     start: int,
     lattice: Lattice,
     windows: tuple[Offsets, Offsets],
-    summed: bool,
+    manner: tuple[bool, float],
     scratch: tuple[Array, Array],
     out: Floats,
 ) -> None:
-    (words, offsets), (nodes, arcs), beam = windows, scratch, _BEAM_OF_SUMS if summed else _BEAM_OF_BEST
+    (words, offsets), (nodes, arcs), (summed, beam) = windows, scratch, manner
     for window in range(len(offsets) - 1):
         nodes[0].forward, nodes[0].state, first, end, used, best = 0, start, 0, 1, 0, 0.0
         for place in range(offsets[window], offsets[window + 1]):

@@ -23,8 +23,6 @@ def parse_brackets(lines: Sequence[str], path: FilePath) -> Constituents:
             if item[0] == "(":
                 if not open_nodes:
                     first_lines.append(number)
-                elif line[0] == "(" and len(open_nodes) == 1 and item == "(ROOT":
-                    raise line_error(path, first_lines[-1], "a bracket is never closed")
                 if len(open_nodes) == MAX_DEPTH:
                     raise line_error(path, number, f"the tree is over {MAX_DEPTH:,} nodes deep")
                 open_nodes.append(len(labels))

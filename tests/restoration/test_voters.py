@@ -1,4 +1,5 @@
 import itertools
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -39,9 +40,9 @@ def test_the_hidden_event_model_equals_a_search_of_every_sequence(restorers, wor
     posteriors = np.zeros((len(words), len(MARK_TOKENS)))
     for marks, score in scores.items():
         posteriors[range(len(words)), marks] += np.exp(float(score))
-    assert np.exp(model.log_probs(keys, none)) == pytest.approx(
-        posteriors / posteriors[0].sum(), abs=0.05
-    )  # Sums are pruned.
+    with patch("matrex.restoration.lattice._BEAM_OF_SUMS", 30.0):
+        found = np.exp(model.log_probs(keys, none))
+    assert found == pytest.approx(posteriors / posteriors[0].sum(), abs=1e-3)
 
 
 class Always(Punctuator):
