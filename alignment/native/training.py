@@ -34,6 +34,7 @@ from matrex_core.text.letter_case import fold
 _TRAINING_ROUNDS = 2
 _FIRST_PASS_CELLS = 1_500_000
 _WHOLE_PASSES = 2
+_WORDS_FOR_A_PASS = 50
 _LEAST_POSTERIOR = 0.02
 _LEAST_COUNT = 0.01
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -69,6 +70,8 @@ def train(
     words = [Words.of(side) for side in sides]
     texts = [Text(own.records, side.tokens, side.offsets) for own, side in zip(words, sides, strict=True)]
     cells = sides[0].lengths * sides[1].lengths * usable
+    # The longer the sentences, the less each pass of Model 1 narrows their links down.
+    model1_passes += int(sides[0].lengths[usable].mean() // _WORDS_FOR_A_PASS)
     passes = [MODEL_1] * model1_passes + [_TRAINING_ROUNDS] * hmm_passes
     shares = np.ones(len(passes))
     growing = max(len(passes) - _WHOLE_PASSES, 0)
