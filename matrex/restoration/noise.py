@@ -1,6 +1,7 @@
 """Take out of a text what a recogniser adds to speech, or what a writer does."""
 
 import re
+from collections.abc import Iterable
 
 from matrex_core.corpus.side import Sentences, Side, as_lines, as_side
 from matrex_core.errors import InputError
@@ -30,6 +31,14 @@ _FILLERS = {
 }
 
 
+def _filler_pattern(fillers: Iterable[str], code: str) -> re.Pattern[str]:
+    words = "|".join(fillers)
+    if code == "zh":
+        return re.compile(f"(?:{words})(?!逆)")
+    # After a number, mm is a unit.
+    return re.compile(rf"(?<![^\s\0])(?!(?<=\d )(?i:mm))(?:{words})(?=[,.]?(?:[\s\0]|$))")
+
+
 def drop_noise(
     sentences: Sentences, *, tags: bool = True, fillers: bool = False, language: str | None = None
 ) -> list[str]:
@@ -42,17 +51,10 @@ def drop_noise(
         if code not in _FILLERS:
             raise InputError(f"to drop fillers, give a --language from {', '.join(_FILLERS)}")
         listed = _FILLERS[code].split()
-        for at, line in enumerate(lines):
-            # Among small letters, ER is a name; and after a number, mm is a unit.
-            words = "|".join(
-                map(str.upper, listed) if line.isupper() else [*listed, *map(str.capitalize, listed)]
-            )
-            pattern = (
-                f"(?:{words})(?!逆)"
-                if code == "zh"
-                else rf"(?<![^\s\0])(?!(?<=\d )(?i:mm))(?:{words})(?=[,.]?(?:[\s\0]|$))"
-            )
-            lines[at] = re.sub(pattern, _GONE, line)
+        # Among small letters, ER is a name.
+        in_capitals = _filler_pattern(map(str.upper, listed), code)
+        in_text = _filler_pattern([*listed, *map(str.capitalize, listed)], code)
+        lines = [(in_capitals if line.isupper() else in_text).sub(_GONE, line) for line in lines]
     lines = [_CLOSED_GAP.sub("", _STRAY_MARK.sub(rf"\1{_GONE}", line)).replace(_GONE, " ") for line in lines]
     return Side.from_lines(lines).lines()
 
