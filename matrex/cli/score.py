@@ -1,5 +1,6 @@
 import json
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,28 +22,48 @@ def score(
         Option("--metric", "-m", metavar="NAME", help="bleu, chrf or ter; repeat for more. By default, all."),
     ] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
+    interval: Annotated[bool, Option("--interval", help="Add 95% bootstrap intervals.")] = False,
+    run: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Another tuning run of HYP's system; repeat for more.")
+    ] = None,
+    baseline: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A system to test HYP against; repeat for more runs.")
+    ] = None,
+    trials: Annotated[int, Option(min=1, metavar="N", help="For intervals and p-values.")] = 10_000,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For the trials.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Write one JSON object.")] = False,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
-    """Score translations against references: BLEU, chrF and TER."""
+    """Score translations against references: BLEU, chrF and TER, and their significance."""
     from matrex_core.corpus.files import check_output, require_equal_lengths, write_lines
     from matrex_core.corpus.readers import read_side
-    from matrex_core.metrics import scores
+    from matrex_core.metrics import scores, significance
 
-    paths = [hypotheses, *references]
+    systems = {"baseline": baseline or [], "system": [hypotheses, *(run or [])]}
+    paths = [*systems["system"], *systems["baseline"], *references]
     check_output(output, paths)
-    sides = [read_side(path, encoding=encoding) for path in paths]
-    require_equal_lengths(zip(paths, map(len, sides), strict=True))
-    results = scores.score(
-        sides[0],
-        sides[1:],
-        language=language,
-        tokenized=tokenized,
-        metrics=metric or scores.METRICS,
-        lowercase=lowercase,
-    )
-    if as_json:
-        write_lines([json.dumps({name: vars(result) for name, result in results.items()}, indent=2)], output)
+    read = [(path, read_side(path, encoding=encoding)) for path in paths]
+    require_equal_lengths((path, len(side)) for path, side in read)
+    sides = dict(read)
+    wanted = [sides[path] for path in references]
+    settings: dict[str, Any] = {
+        "language": language,
+        "tokenized": tokenized,
+        "metrics": metric or scores.METRICS,
+        "lowercase": lowercase,
+    }
+    results: Mapping[str, object]
+    if interval or run or baseline:
+        runs = {name: [sides[path] for path in own] for name, own in systems.items() if own}
+        results = compared = significance.compare(runs, wanted, trials=trials, seed=seed, **settings)
+        lines = []
+        for name, estimate in compared["system"].items():
+            lines += [
+                f"{name}|{estimate.signature}",
+                *(f"  {system:8}  {compared[system][name]}" for system in runs),
+            ]
     else:
-        write_lines(map(str, results.values()), output)
+        results = scores.score(sides[hypotheses], wanted, **settings)
+        lines = list(map(str, results.values()))
+    write_lines([json.dumps(results, indent=2, default=vars)] if as_json else lines, output)

@@ -133,7 +133,8 @@ class Chrf:
         stacked = np.stack(each)
         return stacked[self.score(stacked.astype(float)).argmax(axis=0), np.arange(len(sentence))]
 
-    def score(self, totals: Array) -> Doubles:
+    @staticmethod
+    def score(totals: Array) -> Doubles:
         matches, produced, wanted = np.split(totals, 3, axis=-1)
         orders = np.maximum(((produced > 0) & (wanted > 0)).sum(axis=-1), 1)
         precision, recall = (

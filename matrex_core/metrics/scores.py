@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, cast
+from typing import Any
+
+import numpy as np
 
 from matrex_core.corpus.side import Sentences, Side, as_lines
 from matrex_core.errors import InputError
+from matrex_core.metrics.line_metric import LineMetric, References
+from matrex_core.metrics.statistics import Statistics
+from matrex_core.progress import notice
 from matrex_core.text.languages import Writing, writing_of
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric
-    from sacrebleu.metrics.ter import TER, TERScore
 
 METRICS = ("bleu", "chrf", "ter")
 _TOKENIZERS = {Writing.SPACED: "13a", Writing.CHINESE: "zh", Writing.UNSPACED: "char"}
@@ -28,7 +29,7 @@ class Score:
     details: str = field(default="", repr=False)  # BLEU's precisions and brevity penalty.
 
     def __str__(self) -> str:
-        return f"{self.name}|{self.signature} = {self.score:.2f} {self.details}".rstrip()
+        return f"{self.name}|{self.signature} = {self.score:.2f}"
 
 
 def metric_tokenizer(language: str | None, references: Side, tokenized: bool) -> str:
@@ -66,67 +67,67 @@ def score(
 
     A blank reference is a missing one if another set has that line. TER always ignores case.
     """
-    names = _checked_names(metrics)
-    lines = as_lines(hypotheses, "hypotheses")
-    given = checked_references(lines, references)
-    sets = [as_lines(one) for one in given]
-    language = language or next(
-        (side.language for side in (*given, hypotheses) if isinstance(side, Side)), None
+    measured = sentence_statistics(
+        hypotheses, references, language=language, tokenized=tokenized, lowercase=lowercase, metrics=metrics
     )
-    tokenizer = metric_tokenizer(language, Side.from_lines(line for one in sets for line in one), tokenized)
     scores = {}
-    for name in names:
-        metric = _metric(name, tokenizer, lowercase)
-        by_character = name == "ter" and tokenizer == "char"
-        hypothesis_lines, *reference_sets = (
-            list(map(_characters, one)) if by_character else one for one in (lines, *sets)
-        )
-        result = metric.corpus_score(hypothesis_lines, _without_blanks(reference_sets))  # type: ignore[arg-type]
-        signature = metric.get_signature().format()
-        if by_character:
-            signature = signature.replace("tok:tercom", "tok:char+tercom")
-        scores[name] = Score(result.name, float(result.score), signature, getattr(result, "verbose", ""))
+    for name, statistics in measured.items():
+        result = statistics.result()
+        scores[name] = Score(result.name, float(result.score), statistics.signature, result._verbose)
     return scores
 
 
-class LineEdits:
-    """TER's count of edits for single lines, as `score` would count them."""
-
-    def __init__(self, language: str | None, references: Side, tokenized: bool) -> None:
-        tokenizer = metric_tokenizer(language, references, tokenized)
-        self._metric = cast("TER", _metric("ter", tokenizer, False))
-        self._prepare: Callable[[str], str] = _characters if tokenizer == "char" else str
-
-    def words(self, line: str) -> list[str]:
-        return self._metric.tokenizer(self._prepare(line)).split()
-
-    def count(self, hypothesis: str, references: Iterable[str]) -> float:
-        result = self._metric.sentence_score(self._prepare(hypothesis), list(map(self._prepare, references)))
-        return cast("TERScore", result).num_edits
+def sentence_statistics(
+    hypotheses: Sentences, references: Iterable[Sentences], **options: Any
+) -> dict[str, Statistics]:
+    """What `score` sums, by metric. The options are the same."""
+    return output_statistics([hypotheses], references, **options)[0]
 
 
-def _characters(line: str) -> str:
-    """sacreBLEU's TER cuts up Han and kana at most, so it is given the characters of other scripts."""
-    return " ".join("".join(line.split()))
+def output_statistics(
+    outputs: Sequence[Sentences],
+    references: Iterable[Sentences],
+    *,
+    language: str | None = None,
+    tokenized: bool = False,
+    metrics: Iterable[str] = METRICS,
+    lowercase: bool = False,
+) -> list[dict[str, Statistics]]:
+    """`sentence_statistics` of several translations of one text, which share the work on its references."""
+    names = _checked_names(metrics)
+    versions = [as_lines(output, "hypotheses") for output in outputs]
+    given = checked_references(versions[0], references)
+    sets = [as_lines(one) for one in given]
+    for lines in versions[1:]:
+        _check_shape(lines, sets)
+    language = language or next(
+        (side.language for side in (*given, *outputs) if isinstance(side, Side)), None
+    )
+    tokenizer = metric_tokenizer(language, Side.from_lines(line for one in sets for line in one), tokenized)
+    if "bleu" in names and not tokenized and any(map(_looks_tokenized, versions)):
+        notice("100 lines or more end in ' .': detokenise them, or say that they are tokens (--tokenized).")
+    wanted = list(map(present_references, zip(*sets, strict=True)))
+    measured: list[dict[str, Statistics]] = [{} for _ in outputs]
+    for name in names:
+        metric = LineMetric(name, tokenizer, lowercase)
+        signature = metric.signature(set(map(len, wanted)))
+        rows = [
+            [metric.statistics(line, row) for line in lines]
+            for row, *lines in zip(wanted, *versions, strict=True)
+        ]
+        for own, values in zip(measured, zip(*rows, strict=True), strict=True):
+            own[name] = Statistics(name, np.array(values, float), signature)
+    return measured
 
 
-def _metric(name: str, tokenizer: str, lowercase: bool) -> "Metric":
-    from sacrebleu.metrics import BLEU, CHRF, TER
-
-    if name == "bleu":
-        return BLEU(tokenize=tokenizer, lowercase=lowercase, force=tokenizer == "none")
-    if name == "chrf":
-        return CHRF(lowercase=lowercase)
-    return TER(normalized=tokenizer == "zh", asian_support=tokenizer == "zh")
+def present_references(lines: Iterable[str]) -> References:
+    """Without the blank ones, if there are others: an empty reference could be the closest in length."""
+    row = tuple(lines)
+    return tuple(filter(str.strip, row)) or row
 
 
-def _without_blanks(sets: Sequence[Sequence[str]]) -> list[list[str | None]]:
-    """None is how sacreBLEU hears of a missing reference; an empty one would be the closest in length."""
-    present = [any(map(str.strip, row)) for row in zip(*sets, strict=True)]
-    return [
-        [None if other and not line.strip() else line for line, other in zip(one, present, strict=True)]
-        for one in sets
-    ]
+def _looks_tokenized(lines: list[str]) -> bool:
+    return sum(line.endswith(" .") for line in lines) >= 100
 
 
 def _checked_names(metrics: Iterable[str]) -> list[str]:

@@ -11,8 +11,16 @@ from decoder_bridge.nbest import NBestList
 from matrex_core.arrays import Doubles, Offsets
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import require_range
+from matrex_core.metrics.line_metric import LineMetric
 from matrex_core.metrics.objectives import bleu_objective, sentence_bleu
-from matrex_core.metrics.scores import LineEdits, Score, checked_references, metric_splitter, score
+from matrex_core.metrics.scores import (
+    Score,
+    checked_references,
+    metric_splitter,
+    metric_tokenizer,
+    present_references,
+    score,
+)
 from matrex_core.progress import progress
 
 
@@ -42,7 +50,8 @@ def oracles(
     hypotheses = Side.from_lines(texts)
     lengths = (hypotheses.split_words(split) if split else hypotheses).lengths
     bleus = sentence_bleu(bleu_objective(sides, split).statistics(hypotheses, nbest.offsets))
-    edits = _least_edits(texts, nbest.offsets, sides, LineEdits(language, sides[0], tokenized))
+    ter = LineMetric("ter", metric_tokenizer(language, sides[0], tokenized))
+    edits = _least_edits(texts, nbest.offsets, sides, ter)
 
     def oracle(size: int) -> Oracle:
         spans = [(first, min(first + size, end)) for first, end in pairwise(nbest.offsets.tolist())]
@@ -57,19 +66,19 @@ def oracles(
     return list(map(oracle, sizes))
 
 
-def _least_edits(texts: list[str], offsets: Offsets, references: Sequence[Side], edits: LineEdits) -> Doubles:
+def _least_edits(texts: list[str], offsets: Offsets, references: Sequence[Side], ter: LineMetric) -> Doubles:
     """TER's edits, or infinity where they cannot be fewer than an earlier hypothesis's: TER is slow."""
     counts = np.full(len(texts), np.inf)
     rows = zip(pairwise(offsets.tolist()), *(side.lines() for side in references), strict=True)
     with progress("Counting edits", len(offsets) - 1) as advance:
         for (first, end), *lines in rows:
-            lines = [line for line in lines if line.strip()] or [""]
-            wanted, least = [Counter(edits.words(line)) for line in lines], np.inf
+            present = present_references(lines)
+            wanted, least = [Counter(ter.prepare(line).split()) for line in present], np.inf
             for row in range(first, end):
-                words = Counter(edits.words(texts[row]))
+                words = Counter(ter.prepare(texts[row]).split())
                 # No shift can supply a missing word or remove a spare one.
                 if min(max((words - bag).total(), (bag - words).total()) for bag in wanted) < least:
-                    counts[row] = edits.count(texts[row], lines)
+                    counts[row] = ter.statistics(texts[row], present)[0]
                     least = min(least, counts[row])
             advance(1)
     return counts
