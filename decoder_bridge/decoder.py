@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from decoder_bridge.forced import force
 from decoder_bridge.nbest import FeatureLayout, NBestList, by_feature
 from decoder_bridge.options import Lookup
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
+from decoder_bridge.steps import Steps
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
@@ -51,6 +52,7 @@ class Decoder:
     weights: Mapping[str, Sequence[float]] = field(default_factory=dict)  # If empty, the defaults.
     search: SearchSettings = SearchSettings()
     more_lms: Mapping[str, LanguageModel] = field(default_factory=dict)  # By feature name.
+    native: ClassVar[bool] = True  # Whether it takes forced translations and walls, and tells its steps.
 
     def __post_init__(self) -> None:
         require_range("the number of language models", 1 + len(self.more_lms), 1, features.MOST_LMS)
@@ -107,9 +109,13 @@ class Decoder:
 
     def decode(self, source: Side | DecoderInput, n: int = 1) -> NBestList:
         """Up to `n` distinct translations of each line, with features and word links."""
+        return self.decode_in_steps(source, n)[0]
+
+    def decode_in_steps(self, source: Side | DecoderInput, n: int) -> tuple[NBestList, Steps | None]:
+        """`decode`, and the phrases of each hypothesis, if this kind of decoder tells them."""
         require_range("the n-best size", n, 1)
         lookup = self._look_up(source, self._shortlist)
-        return self._search(lookup, self.weight_vector, n, with_links=True)
+        return self._search(lookup, self.weight_vector, n, traced=True)
 
     def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
         """A function from a weight vector to n-best lists. The table is consulted only once."""
@@ -117,7 +123,7 @@ class Decoder:
         unused = ~np.repeat([name in self.weights for name in self.layout], list(self.layout.values()))
 
         def decode(weights: Doubles) -> NBestList:
-            nbest = self._search(lookup, np.where(unused, 0, weights), n, with_links=False)
+            nbest, _ = self._search(lookup, np.where(unused, 0, weights), n, traced=False)
             nbest.features[:, unused] = 0
             return nbest
 
@@ -141,7 +147,9 @@ class Decoder:
             )
         return given
 
-    def _search(self, lookup: Lookup, weights: Doubles, n: int, *, with_links: bool) -> NBestList:
+    def _search(
+        self, lookup: Lookup, weights: Doubles, n: int, *, traced: bool
+    ) -> tuple[NBestList, Steps | None]:
         options, offsets = (
             lookup.options(weights, self.search.table_limit, self.unknown_weight),
             lookup.source.offsets,
@@ -156,12 +164,15 @@ class Decoder:
         found = Derivations(*map(np.concatenate, zip(*parts, strict=True)))
         chosen, step_offsets = found.steps[:, 0], offsets_of(found.step_counts)
         first_word, end_word = (options.context.options[name][chosen] for name in ("first_word", "end_word"))
-        indices, phrase_offsets = gather_ranges(first_word, end_word - first_word)
+        pairs = options.pairs[chosen]
+        lengths = np.where(pairs == features.ALIASED, 1, end_word - first_word)
+        indices, phrase_offsets = gather_ranges(first_word, lengths)
         token_offsets = phrase_offsets[step_offsets]
         tokens = Side.from_ids(lookup.words, options.context.spellings[indices], token_offsets)
-        links = None
-        if with_links:
-            inner = lookup.links(options.pairs[chosen])
+        links = steps = None
+        if traced:
+            steps = Steps.of(step_offsets, found.steps[:, 1:], lengths, pairs, self.table)
+            inner = lookup.links(pairs)
             step = row_of_each(inner.offsets)
             target_starts = (phrase_offsets[:-1] - token_offsets[row_of_each(step_offsets)]).astype(np.int32)
             links = Links(
@@ -169,7 +180,8 @@ class Decoder:
                 inner.target + target_starts[step],
                 inner.offsets[step_offsets],
             )
-        return NBestList(offsets_of(found.counts), tokens, found.scores, found.features, self.layout, links)
+        nbest = NBestList(offsets_of(found.counts), tokens, found.scores, found.features, self.layout, links)
+        return nbest, steps
 
     def to_bundle(self) -> Bundle:
         weights = {name: list(map(float, values)) for name, values in self.weights.items()}

@@ -26,6 +26,7 @@ class ForcedSpan(NamedTuple):
     choices: Sequence[tuple[Sequence[str], float]]  # Target tokens, and their probability.
     # The table's phrases that overlap it are dropped, compete, or stay if they hold the span and a choice.
     mode: str = "exclusive"
+    alias: str | None = None  # One token to write for a choice, whose words only the language models see.
 
     def check(self, line_length: int) -> None:
         require_choice("mode of forcing", self.mode, FORCING_MODES)

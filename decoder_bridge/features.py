@@ -22,6 +22,7 @@ from phrase_tables.table import SCORES, PhraseTable
 
 COPY = -1  # In place of a pair: the source word is copied.
 FORCED = -2  # In place of a pair: the input gives the translation.
+ALIASED = -3  # The same, but the output has one other token for all its words.
 COPY_PENALTY = -100.0  # Moses' unknown word penalty, which is in the total but neither listed nor tuned.
 TABLE_NAME, REORDERING_NAME, UNKNOWN_NAME = "TranslationModel0", "LexicalReordering0", "UnknownWordPenalty0"
 
@@ -30,7 +31,7 @@ class Phrases(NamedTuple):
     """What phrase features are computed from: a row for each candidate."""
 
     table: PhraseTable
-    pairs: Offsets  # Rows of the table, COPY or FORCED.
+    pairs: Offsets  # Rows of the table, COPY, FORCED or ALIASED.
     target_lengths: Offsets
 
     def column(self, values: Array, rows: Array | None = None) -> Array:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from decoder_bridge.explanation import Explainer, Explanation, Phrase
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offsets, offsets_of, row_of_each
 from matrex_core.corpus.escaping import escaper
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.errors import require_range
 from matrex_core.parallel import shards
+from matrex_core.text.inline import is_stand_in, revealed
 
 # Each feature's name and number of columns, in column order.
 FeatureLayout = Mapping[str, int]
@@ -22,12 +24,24 @@ _BATCH_HYPOTHESIS_TOKENS = 3_000_000
 _escape = escaper(r"\|(?=\|\|)|(?<=\|\|)\||(?<=\|)\|(?=\|)")
 
 
-class Hypothesis(NamedTuple):
+class _HypothesisFields(NamedTuple):
     text: str
     tokens: list[str]
     score: float
     features: dict[str, list[float]]
     links: list[tuple[int, int]]  # (source token, target token)
+
+
+class Hypothesis(_HypothesisFields):
+    explainer: Explainer | None = None
+
+    def explain(self) -> Explanation:
+        """It has no phrases if its translator has none."""
+        return Explanation(self.text) if self.explainer is None else replace(self.explainer(), text=self.text)
+
+    @property
+    def phrases(self) -> tuple[Phrase, ...]:
+        return self.explain().phrases
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +55,7 @@ class NBestList:
     layout: FeatureLayout
     links: Links | None = None
     finished: list[str] | None = None  # Cased, detokenised text, where that differs from the tokens.
+    explainers: list[Explainer] | None = None  # Nothing is worked out until one is called.
 
     @classmethod
     def concatenate(cls, parts: Sequence["NBestList"]) -> "NBestList":
@@ -53,6 +68,7 @@ class NBestList:
             parts[0].layout,
             Links.concatenate(links) if links else None,
             None if parts[0].finished is None else [text for part in parts for text in part.texts()],
+            [explainer for part in parts for explainer in part.explainers or ()] or None,
         )
 
     def __len__(self) -> int:
@@ -60,7 +76,7 @@ class NBestList:
 
     def __getitem__(self, sentence: int) -> list[Hypothesis]:
         sentence = range(len(self))[sentence]
-        return [self._hypothesis(row) for row in range(self.offsets[sentence], self.offsets[sentence + 1])]
+        return [self.hypothesis(row) for row in range(self.offsets[sentence], self.offsets[sentence + 1])]
 
     def __iter__(self) -> Iterator[list[Hypothesis]]:
         return map(self.__getitem__, range(len(self)))
@@ -96,7 +112,14 @@ class NBestList:
             self.layout,
             None if self.links is None else self.links.select(rows),
             None if self.finished is None else [self.finished[row] for row in rows.tolist()],
+            None if self.explainers is None else [self.explainers[row] for row in rows.tolist()],
         )
+
+    def revealed(self) -> "NBestList":
+        """With the translation of each forced term for its stand-in. It stays one token, spaces and all."""
+        if not any(map(is_stand_in, self.tokens.vocabulary.words)):
+            return self
+        return replace(self, tokens=self.tokens.map_words(revealed))
 
     def top(self, n: int) -> "NBestList":
         """The first `n` of each list."""
@@ -141,15 +164,17 @@ class NBestList:
             line = f"{sentence} ||| {_escape(text)} ||| {features % tuple(values)} ||| {score:g}"
             yield line if links is None else f"{line} ||| {next(links)}"
 
-    def _hypothesis(self, row: int) -> Hypothesis:
+    def hypothesis(self, row: int) -> Hypothesis:
         tokens = self.tokens[row]
-        return Hypothesis(
+        hypothesis = Hypothesis(
             " ".join(tokens) if self.finished is None else self.finished[row],
             tokens,
             float(self.scores[row]),
             by_feature(self.features[row], self.layout),
             [] if self.links is None else self.links[row],
         )
+        hypothesis.explainer = self.explainers[row] if self.explainers else None
+        return hypothesis
 
 
 def batches(source: Side, n: int) -> list[range]:

@@ -6,7 +6,7 @@ from matrex_core.arrays import Array, Ids, Offsets, offsets_of, row_of_each
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.ngrams import ROOT, Trie
-from phrase_tables.table import SCORES, Pairs, PhraseTable
+from phrase_tables.table import IN_DOMAIN, SCORES, Pairs, PhraseTable
 from phrase_tables.token_links import TokenLinks
 
 
@@ -25,7 +25,7 @@ def merged(table: PhraseTable, extra: PhraseTable, origin: str, *, new_sources_o
 
     added, links = Side.from_ids(extra.target_vocabulary.words, *extra.targets(rows)), extra.links(rows)
     targets = Vocabulary.of([*table.target_vocabulary.words, *added.vocabulary.words])
-    origins = tuple(dict.fromkeys([*(table.origins or ["in-domain"]), origin]))
+    origins = tuple(dict.fromkeys([*(table.origins or [IN_DOMAIN]), origin]))
     scores = np.zeros((len(table) + len(rows), SCORES + len(origins)), np.float32)
     scores[: len(table), SCORES] = 1
     scores[: len(table), : table.score_count] = table.pairs.scores
@@ -63,6 +63,7 @@ def merged(table: PhraseTable, extra: PhraseTable, origin: str, *, new_sources_o
         ),
         max(table.longest_source, extra.longest_source),
         origins,
+        table.first_origin,
     )
 
 

@@ -88,6 +88,7 @@ def build_phrase_table(
         target.weighed.links,
         int(parts[-1].spans["source_length"][-1]),
         origins,
+        name_of(phrases[0]),
     )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Bytes, Floats, Ids, Offsets, gather_ranges, row_of_each
+from matrex_core.arrays import Array, Bytes, Flags, Floats, Ids, Offsets, gather_ranges, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.ngrams import Trie
@@ -13,6 +13,7 @@ from matrex_core.storage import Bundle
 from phrase_tables.token_links import TokenLinks
 
 SCORES = 4
+IN_DOMAIN = "in-domain"
 
 
 class Pairs(NamedTuple):
@@ -48,6 +49,7 @@ class PhraseTable:
     longest_source: int
     # Of the pairs, if there are several. Each has a further score, which is 1 for its pairs and else 0.
     origins: tuple[str, ...] = ()
+    first_origin: str = "links"  # Its name where it has no score, or one that is only called IN_DOMAIN.
 
     def __len__(self) -> int:
         return len(self.pairs.scores)
@@ -81,6 +83,13 @@ class PhraseTable:
         pair = row_of_each(offsets)
         source = self.target_links.partners[indices] - self.pairs.source_start[pairs][pair]
         return Links(source, (tokens[row_of_each(link_offsets)] - first[pair]).astype(np.int32), offsets)
+
+    def origin_marks(self, pairs: Array) -> tuple[Flags, list[str]]:
+        """Which origins some pairs have, and the name of each column."""
+        if not self.origins:
+            return np.ones((len(pairs), 1), bool), [self.first_origin]
+        names = [self.first_origin if name == IN_DOMAIN else name for name in self.origins]
+        return self.pairs.scores[pairs, SCORES:] > 0, names
 
     def lookup(self, phrase: str) -> list[Translation]:
         """The translations of a phrase of space-separated tokens, the most probable first."""
@@ -117,7 +126,7 @@ class PhraseTable:
             **self.target_links._asdict(),
         }
         settings = {"pairs": len(self), "longest_source": self.longest_source, "origins": self.origins}
-        return Bundle("phrase-table", settings, arrays)
+        return Bundle("phrase-table", {**settings, "first_origin": self.first_origin}, arrays)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
@@ -133,6 +142,7 @@ class PhraseTable:
             TokenLinks(*(arrays[name] for name in TokenLinks._fields)),
             bundle.settings["longest_source"],
             tuple(bundle.settings.get("origins", ())),
+            bundle.settings.get("first_origin", cls.first_origin),
         )
 
 

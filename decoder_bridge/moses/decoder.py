@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class MosesDecoder(Decoder):
     """Each call writes the language models and the phrases that its input needs, and starts the program."""
 
     program: str = "moses"  # Only a name, so that a saved model can never point at something to run.
+    native: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,7 +49,7 @@ class MosesDecoder(Decoder):
         if self.program == "moses2" and class_models(self):
             raise InputError("Moses2 cannot run word classes; use moses, or train with --classes 0")
 
-    def decode(self, source: Side | DecoderInput, n: int = 1) -> NBestList:
+    def decode_in_steps(self, source: Side | DecoderInput, n: int) -> tuple[NBestList, None]:
         require_range("the n-best size", n, 1)
         given = self._checked(source)
         if given.forced or given.walls is not None:
@@ -69,7 +70,7 @@ class MosesDecoder(Decoder):
                 raise scratch.error("moses", f"{program} wrote a damaged n-best list ({error})") from error
             if (lost := (nbest.tokens.lengths[nbest.offsets[:-1]] == 0) & (tokens.lengths > 0)).any():
                 raise scratch.error("moses", f"{program} did not translate line {np.argmax(lost) + 1}")
-        return nbest.top(n).with_layout(self.layout)
+        return nbest.top(n).with_layout(self.layout), None
 
     def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
         return lambda weights: self.with_weights(weights).decode(source, n)

@@ -1,41 +1,42 @@
 """Any translator, made to take a speech recogniser's output."""
 
-import heapq
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-
+from decoder_bridge.explanation import Explainer, Explanation
 from decoder_bridge.nbest import NBestList
+from matrex.restoration.kept_terms import with_targets_kept, with_terms_kept
 from matrex.restoration.restorer import Restorer
 from matrex.restoration.training import is_punctuated, train_restorer
-from matrex.systems.translator import Translator, require_translator, with_search
-from matrex_core.arrays import Offsets, offsets_of
+from matrex.systems.joining import joined
+from matrex.systems.translator import Translator
+from matrex.systems.wrapping import Around, with_layers_of
+from matrex_core.arrays import Offsets, offsets_of, row_of_each
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError
 from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.progress import notice
 from matrex_core.storage import Bundle
+from matrex_core.text.forced import ForcedTerms, terms_of
 from matrex_core.text.languages import base_language
-from matrex_core.text.model import TextModel
 from matrex_core.text.traits import WIDE, traits_of
 from matrex_core.text.transcript import Transcript
 
 
 @dataclass(frozen=True, eq=False)
-class SpeechTranslator(Translator):
+class SpeechTranslator(Around):
     """It restores the source, translates each of its sentences, and restores the translation.
 
     A translator of raw text gives case by itself, and needs no `target_restorer`.
     """
 
-    translator: Translator
     source_restorer: Restorer | None = None
     target_restorer: Restorer | None = None
 
     def __post_init__(self) -> None:
-        require_translator(self.translator)
+        super().__post_init__()
         for side in ("source", "target"):
             if (restorer := getattr(self, f"{side}_restorer")) is None:
                 continue
@@ -54,25 +55,29 @@ class SpeechTranslator(Translator):
                 raise InputError(f"the {side} restorer is for {languages[0]}, not {languages[1]}")
 
     @property
-    def text(self) -> TextModel | None:
-        return getattr(self.translator, "text", None)
+    def takes_bare_text(self) -> bool:
+        return True
 
     def hypotheses(self, source: Side, n: int) -> NBestList:
         """They have no word links, which would count tokens that the caller never sees."""
         if self.source_restorer is None:
-            nbest = self.translator.nbest(source, n)
+            nbest = self.translator.nbest(source, n).revealed()
         else:
-            language = getattr(self.source_restorer, "language", None)
-            sentences, offsets = Transcript.of(
-                Side.from_lines(self.source_restorer.restore(source), language)
-            ).sentences()
-            nbest = _joined(self.translator.nbest(sentences, n), offsets, n)
+            sentences, offsets = _restored_sentences(source, self.source_restorer)
+            parts = self.translator.nbest(sentences, n).revealed()
+            nbest = joined(parts, offsets, n, lambda _, texts: _run_on(texts))
+            if parts.finished is None:
+                nbest = replace(nbest, finished=None)
         if self.target_restorer is not None:
-            nbest = replace(nbest, finished=self.target_restorer.restore(nbest.texts()))
+            restored = self.target_restorer.restore(nbest.texts())
+            if terms := terms_of(source):
+                restored = with_targets_kept(nbest.texts(), terms.select(nbest.sentence_of_each), restored)
+            nbest = replace(
+                nbest,
+                finished=restored,
+                explainers=nbest.explainers and [partial(_unlinked, own) for own in nbest.explainers],
+            )
         return replace(nbest, links=None).distinct()
-
-    def with_search(self, **changes: int) -> Self:
-        return replace(self, translator=with_search(self.translator, **changes))
 
     def to_bundle(self) -> Bundle:
         return Bundle(
@@ -94,35 +99,22 @@ def for_speech(translator: Translator, source: Sentences, *, seed: int = 1) -> T
     return translator
 
 
-def _joined(parts: NBestList, sentences: Offsets, n: int) -> NBestList:
-    """The `n` best ways to take one hypothesis for each sentence of a line."""
-    scores, bounds, chosen, counts = parts.scores.tolist(), parts.offsets.tolist(), list[list[int]](), []
-    for first, end in pairwise(sentences.tolist()):
-        paths: list[tuple[float, Any]] = [(0.0, None)]
-        for start, stop in pairwise(bounds[first : end + 1]):
-            longer = (
-                (score + scores[row], (row, path)) for score, path in paths for row in range(start, stop)
-            )
-            paths = heapq.nlargest(n, longer, key=lambda scored: scored[0])
-        counts.append(len(paths))
-        for _, path in paths:
-            chosen.append([])
-            while path:
-                chosen[-1].append(path[0])
-                path = path[1]
-    rows = np.array([row for own in chosen for row in reversed(own)], np.int64)
-    offsets, texts = offsets_of(np.array(list(map(len, chosen)), np.int64)), parts.texts()
-    tokens = parts.tokens.select(rows)
-    return NBestList(
-        offsets_of(np.array(counts, np.int64)),
-        replace(tokens, offsets=tokens.offsets[offsets]),
-        np.add.reduceat(parts.scores[rows], offsets[:-1]),
-        np.add.reduceat(parts.features[rows], offsets[:-1]),
-        parts.layout,
-        finished=[_run_on([texts[row] for row in reversed(own)]) for own in chosen]
-        if parts.finished is not None
-        else None,
-    )
+def _restored_sentences(source: Side, restorer: Restorer) -> tuple[Side, Offsets]:
+    """Each with the layers of its line, and which are those of each line."""
+    restored = Side.from_lines(restorer.restore(source), getattr(restorer, "language", None))
+    sentences, offsets = Transcript.of(restored).sentences()
+    if (terms := terms_of(source)) is None:
+        return with_layers_of(source, row_of_each(offsets), sentences), offsets
+    divided = (sentences[first:end] for first, end in pairwise(offsets.tolist()))
+    kept = list(map(with_terms_kept, source.lines(), terms.lines, divided))
+    offsets = offsets_of([len(own) for own, _ in kept])
+    side = with_layers_of(source, row_of_each(offsets), [sentence for own, _ in kept for sentence in own])
+    return ForcedTerms([moved for _, own in kept for moved in own]).on(side), offsets
+
+
+def _unlinked(explainer: Explainer) -> Explanation:
+    """Restoring has moved the characters that its links count."""
+    return replace(explainer(), links=())
 
 
 def _run_on(sentences: list[str]) -> str:

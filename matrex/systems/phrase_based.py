@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 from decoder_bridge.decoder import Decoder
 from decoder_bridge.decoder_input import DecoderInput
 from decoder_bridge.features import TABLE_NAME
 from decoder_bridge.nbest import NBestList
+from matrex.systems.constraints import Constraints
+from matrex.systems.explanation import Derived
 from matrex.systems.memory import TranslationMemory
 from matrex.systems.translator import Translator
 from matrex.systems.tuning import Tuning, usable_dev_pairs
@@ -18,6 +20,7 @@ from matrex_core.corpus.side import Side
 from matrex_core.errors import require_choice
 from matrex_core.kinds import from_bundle
 from matrex_core.storage import Bundle
+from matrex_core.text.forced import terms_of
 from matrex_core.text.model import PreparedSource, TextModel
 from phrase_tables.table import TableTransform
 
@@ -47,12 +50,27 @@ class PhraseBasedTranslator(Translator):
     def hypotheses(self, source: Side, n: int) -> NBestList:
         prepared = self.text.prepare_source(source)
         rewritten = self._decoder_input(prepared)
-        nbest = self.decoder.decode(rewritten.given, n)
+        nbest, steps = self.decoder.decode_in_steps(rewritten.given, n)
         nbest = replace(nbest, links=rewritten.original_links(nbest.links, nbest.sentence_of_each))
-        if self.text.tokenized:
-            return nbest
-        finished = self.text.finish(prepared, nbest.sentence_of_each, nbest.tokens, nbest.links)
-        return replace(nbest, finished=finished).distinct()
+        if not self.text.tokenized:
+            finished = self.text.finish(prepared, nbest.sentence_of_each, nbest.tokens, nbest.links)
+            nbest = replace(nbest, finished=finished)
+        nbest = nbest.revealed()
+        explain = Derived(source, prepared, rewritten, nbest, steps).explain
+        nbest = replace(nbest, explainers=[partial(explain, row) for row in range(len(nbest.scores))])
+        return nbest if self.text.tokenized and terms_of(source) is None else nbest.distinct()
+
+    @property
+    def explains(self) -> bool:
+        return self.decoder.native
+
+    @property
+    def obeys_terms(self) -> bool:
+        return self.decoder.native
+
+    @cached_property
+    def _constraints(self) -> Constraints:
+        return Constraints(self.text)
 
     def with_search(self, **changes: int) -> Self:
         """This translator with another `pop_limit`, `distortion_limit` or `table_limit`."""
@@ -96,9 +114,12 @@ class PhraseBasedTranslator(Translator):
             prepared.tokens, prepared.sentence_starts, None if self.text.tokenized else self.text.verbatim_key
         )
         given = given if self.memory is None else self.memory.offer(given)
-        if not self.back_off:
-            return Rewritten(given)
-        return UnknownWords(self.decoder.table, self.text.source_language).rewrite(given)
+        rewritten = Rewritten(given)
+        if self.back_off:
+            rewritten = UnknownWords(self.decoder.table, self.text.source_language).rewrite(given)
+        if not self.decoder.native:
+            return rewritten
+        return Rewritten(self._constraints.on(rewritten.given), rewritten.places)
 
     def to_bundle(self) -> Bundle:
         settings = {

@@ -32,6 +32,12 @@ class Rewritten:
         firsts = self.given.tokens.offsets[lines[row_of_each(links.offsets)]]
         return Links.from_unsorted(self.places[firsts + links.source], links.target, links.offsets)
 
+    def original_span(self, line: int, span: range) -> range:
+        if self.places is None:
+            return span
+        places = self.places[self.given.tokens.offsets[line] :]
+        return range(places[span[0]], places[span[-1]] + 1)
+
 
 @dataclass(frozen=True, eq=False)
 class UnknownWords:

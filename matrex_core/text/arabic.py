@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,12 +17,14 @@ from matrex_core.arrays import offsets_of, row_of_each
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.storage import Bundle
+from matrex_core.text.inline import FENCE
+from matrex_core.text.normalization import ZERO_WIDTH_SPACE
 from matrex_core.text.rules import RuleTokenizer
 from matrex_core.text.tokens import Tokens
 
 _VOWEL_MARKS = "".join(map(chr, [*range(0x64B, 0x653), 0x670, 0x640]))  # And the tatweel.
 _NORMAL = str.maketrans("أإآٱىةیک", "اااايتيك", _VOWEL_MARKS)
-_WORD = re.compile(f"[\u0621-\u064a\u0671یک{_VOWEL_MARKS}]+")
+WORD = re.compile(f"[\u0621-\u064a\u0671یک{_VOWEL_MARKS}]+")
 _LETTER = re.compile(f"[^{_VOWEL_MARKS}]")
 
 # Model-written: how likely each clitic is, against its absence; and stems that need no evidence.
@@ -32,6 +34,7 @@ _ARTICLE = 0.6
 _PRONOUNS = {"": 1, "ه": 0.2, "ها": 0.2, "هم": 0.15, "هما": 0.03, "هن": 0.006, "ك": 0.02, "كم": 0.02}
 _PRONOUNS |= {"نا": 0.02, "ني": 0.015, "ي": 0.005}
 PREFIXES, SUFFIXES = frozenset([*_CONJUNCTIONS, *_PARTICLES]), frozenset(_PRONOUNS)
+_BEFORE_TERM = re.compile(f"(?<![\u0621-\u064a])((?:[وفبلكس][{_VOWEL_MARKS}]*){{2}})(?={FENCE})")
 _FUNCTION_WORDS = frozenset(
     """
     في من علي الي عن مع بين بعد قبل عند لدي حول ضد دون منذ ان لكن لان كان قد لقد لا لم لن ما هو هي
@@ -57,6 +60,28 @@ def normalize(word: str) -> str:
     return word.translate(_NORMAL) or word
 
 
+def distinctive_spelling(word: str) -> str:
+    """`normalize`, unless that would confuse a word with a very common one: the name علي with على."""
+    return _bare(word) if normalize(word) in _FUNCTION_WORDS else normalize(word)
+
+
+def stems_in(word: str) -> Iterator[tuple[int, int, str]]:
+    """Each stem of three letters or more that `word` may be built on, and its span with any article."""
+    if not WORD.fullmatch(word) or normalize(word) in _FUNCTION_WORDS:
+        return
+    places, bare = [*(letter.start() for letter in _LETTER.finditer(word)), len(word)], _bare(word)
+    for (_, start, end), stem, _ in islice(_analyses(bare), 1, None):
+        if len(stem) >= 3:
+            yield places[start], places[end], distinctive_spelling(bare[end - len(stem) : end])
+            if end - start > len(stem):
+                yield places[start], places[end], f"ال{stem}"
+
+
+def with_clitics_apart(word: str) -> str:
+    """Two clitics before a stand-in would be taken for a word, since they have lost their stem."""
+    return _BEFORE_TERM.sub(lambda found: re.sub("(?=[بلكس])", ZERO_WIDTH_SPACE, found[0]), word)
+
+
 @dataclass(frozen=True, eq=False)
 class ArabicTokenizer:
     """The article stays on its word. A translator's source is also normalised."""
@@ -70,7 +95,7 @@ class ArabicTokenizer:
         counts = np.bincount(tokens.ids, minlength=len(tokens.words)).tolist()
         words: dict[str, int] = {}
         for word, count in zip(tokens.words, counts, strict=True):
-            if _WORD.fullmatch(word):
+            if WORD.fullmatch(word):
                 words[_bare(word)] = words.get(_bare(word), 0) + count
         analyses = [list(_analyses(word)) for word in words]
         flat = [analysis for own in analyses for analysis in own]
@@ -102,7 +127,7 @@ class ArabicTokenizer:
         return RuleTokenizer("ar")
 
     def _pieces(self, token: str) -> list[str]:
-        if not _WORD.fullmatch(token) or not (word := _bare(token)):
+        if not WORD.fullmatch(token) or not (word := _bare(token)):
             return [token]
         known = self.stems or {}
         best = max(

@@ -7,7 +7,18 @@ import numpy as np
 
 from matrex_core.arrays import Array, Flags, Ids, Offsets
 from matrex_core.text.tokens import Tokens, following, preceding
-from matrex_core.text.traits import CLINGING, CONTENT, EMOJI, PAUSE, QUOTE, TERMINATOR, WIDE
+from matrex_core.text.traits import (
+    CLINGING,
+    CLOSER,
+    CONTENT,
+    EMOJI,
+    MARKUP,
+    OPENER,
+    PAUSE,
+    QUOTE,
+    TERMINATOR,
+    WIDE,
+)
 
 NOWHERE = -1
 
@@ -32,6 +43,25 @@ def counterparts(source: Tokens, lines: Ids, output: Tokens) -> Offsets:
     first[repeated] = np.minimum(first[repeated] + turn, end[repeated] - 1)
     found[at[first < end]] = order[first[first < end]]
     return found
+
+
+def with_tags_in_order(output: Tokens, origin: Offsets) -> tuple[Tokens, Offsets]:
+    """Tags keep their places but take the order of the source, so that they nest as they did there."""
+    at = np.flatnonzero(output.having(MARKUP) & output.having(OPENER | CLOSER) & (origin != NOWHERE))
+    order = np.arange(len(origin))
+    order[at] = at[np.lexsort((origin[at], output.line_of_each[at]))]
+    return replace(output, ids=output.ids[order]), origin[order]
+
+
+def with_markup_spacing(output: Tokens, source: Tokens, origin: Offsets) -> Tokens:
+    """Tags and entities touch their neighbours as in the source, unless a script there has no spaces."""
+    markup, joined = np.flatnonzero(output.having(MARKUP) & (origin != NOWHERE)), output.joined.copy()
+    for step, edge in ((-1, "opens_line"), (1, "ends_line")):
+        at = markup[~getattr(output, edge)[markup] & ~getattr(source, edge)[origin[markup]]]
+        ours, theirs = output.traits[at + step], source.traits[origin[at] + step]
+        at = at[((ours | theirs) & (WIDE | CLINGING) == 0) & ((ours ^ theirs) & (TERMINATOR | PAUSE) == 0)]
+        joined[at + (step > 0)] = source.joined[origin[at] + (step > 0)]
+    return replace(output, joined=joined)
 
 
 def with_source_spacing(output: Tokens, source: Tokens, origin: Offsets, copied: Flags) -> Tokens:

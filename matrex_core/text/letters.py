@@ -7,7 +7,7 @@ that tokenisers change. Each character is reduced on its own, so where a text is
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -39,6 +39,16 @@ def letters_of(character: str) -> str:
 def letters(words: Sequence[str]) -> list[str]:
     table = {ord(character): letters_of(character) for character in set("".join(words))}
     return [word.translate(table) for word in words]
+
+
+def token_spans(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
+    """Where the tokens that spell `text` lie in it. Accents go with the letter that they follow."""
+    places = [at for at, character in enumerate(text) for _ in letters_of(character)] + [len(text)]
+    bounds = accumulate(
+        (sum(len(letters_of(character)) for character in token) for token in tokens), initial=0
+    )
+    starts = [places[min(bound, len(places) - 1)] for bound in bounds]
+    return [(start, start + len(text[start:end].rstrip())) for start, end in pairwise(starts)]
 
 
 class Spelling:

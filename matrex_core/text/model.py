@@ -13,6 +13,8 @@ from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, ModelError
 from matrex_core.storage import Bundle, load_bundle
 from matrex_core.text.abbreviations import writes_ordinals_with_period
+from matrex_core.text.forced import with_stand_ins
+from matrex_core.text.inline import is_inline
 from matrex_core.text.languages import base_language
 from matrex_core.text.marks import without_marks
 from matrex_core.text.protected import english_ordinal, verbatim_key
@@ -30,6 +32,13 @@ class PreparedSource:
     tokens: Side
     sentence_starts: Flags | None = None  # For each token: whether it opens a further sentence of its line.
     text: "SourceText | None" = None
+
+    def written(self, line: int) -> list[str]:
+        """A line's tokens, spelt as they are in it."""
+        if self.text is None:
+            return self.tokens[line]
+        tokens = self.text.written
+        return [tokens.words[word] for word in tokens.ids[slice(*tokens.offsets[line : line + 2])].tolist()]
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,10 @@ class TextModel:
         from matrex_core.text.pipeline import TextPipeline
 
         source, tokens = TextPipeline.learn(
-            corpus.source, tokenizer=source_tokenizer or tokenizer_for_translation(languages[0]), source=True
+            corpus.source,
+            tokenizer=source_tokenizer or tokenizer_for_translation(languages[0]),
+            source=True,
+            inline_whole=True,
         )
         several = np.count_nonzero(tokens.per_line(sure_later_starts(tokens)))
         paragraphs = bool(2 * several > np.count_nonzero(corpus.source.lengths))
@@ -73,6 +85,7 @@ class TextModel:
             corpus.target,
             tokenizer=target_tokenizer or tokenizer_for_translation(languages[1]),
             monolingual=monolingual,
+            inline_whole=True,
         )
         model = cls(*languages, False, source, target, paragraphs)
         more_references = [model.prepare_target(side) for side in corpus.more_references]
@@ -91,17 +104,20 @@ class TextModel:
         if self.source is None or self.target is None:
             return self, terms
         source, tokens = self.source.as_source_terms(terms.source)
-        return replace(self, source=source), ParallelCorpus(
-            tokens, self.target.spacing.mark(self.target.split(terms.target))
-        )
+        return replace(self, source=source), ParallelCorpus(tokens, self.target_terms(terms.target))
+
+    def target_terms(self, terms: Side) -> Side:
+        """As tokens, in the case that they are given in."""
+        return terms if self.target is None else self.target.spacing.mark(self.target.split(terms))
 
     def _no_pairs(self) -> ParallelCorpus:
         return ParallelCorpus([], [], source_lang=self.source_language, target_lang=self.target_language)
 
     def prepare_source(self, source: Side) -> PreparedSource:
+        """Each forced term becomes one token: a stand-in, which `finish` spells out."""
         if self.source is None:
-            return PreparedSource(source)
-        tokens = self.source.split(source)
+            return PreparedSource(with_stand_ins(source, padding=" "))
+        tokens = self.source.split(with_stand_ins(source))
         side, text = self.source.as_source(tokens)
         return PreparedSource(side, None if self.paragraphs else sure_later_starts(tokens), text)
 
@@ -118,7 +134,8 @@ class TextModel:
         """For a token that must come through unharmed, a key that its translation must share; else None."""
         if self.tokenized or token.isalpha():
             return None
-        text = self.surface(token)
+        if is_inline(text := self.surface(token)):
+            return text
         # An ordinal that the source language does not write is the target's way to render a number.
         if (
             text[-1] == "."

@@ -1,6 +1,7 @@
 """One language's way from raw text to tokens and back: split, attach periods, truecase, mark spacing."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,16 @@ from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.kinds import bundle_of
 from matrex_core.storage import Bundle
 from matrex_core.text.abbreviations import Abbreviations
-from matrex_core.text.arabic import PREFIXES, SUFFIXES, ArabicTokenizer, normalize
+from matrex_core.text.arabic import PREFIXES, SUFFIXES, ArabicTokenizer, normalize, with_clitics_apart
 from matrex_core.text.chinese import ChineseTokenizer, simplified
-from matrex_core.text.copies import NOWHERE, counterparts, with_source_spacing
+from matrex_core.text.copies import (
+    NOWHERE,
+    counterparts,
+    with_markup_spacing,
+    with_source_spacing,
+    with_tags_in_order,
+)
+from matrex_core.text.inline import FENCE, is_stand_in
 from matrex_core.text.languages import Writing, writing_of
 from matrex_core.text.quotes import fold_quotes
 from matrex_core.text.rules import RuleTokenizer
@@ -26,7 +34,7 @@ from matrex_core.text.tokenizer import (
     tokenizer_from_bundle,
 )
 from matrex_core.text.tokens import Tokens
-from matrex_core.text.traits import ALL_CAPS, WIDE, WORD
+from matrex_core.text.traits import ALL_CAPS, MARKUP, PROTECTED, WIDE, WORD
 from matrex_core.text.truecaser import Truecaser
 
 
@@ -61,16 +69,17 @@ class TextPipeline:
         tokenizer: Tokenizer | None = None,
         source: bool = False,
         monolingual: Side | None = None,
+        inline_whole: bool = False,
     ) -> tuple[Self, Tokens]:
         """The rules of some raw text, and that text as `split` gives it."""
         side = as_side(text, "text", language)
         writing = writing_of(side.language, side)
         tokenizer = fitted(_default_tokenizer(writing) if tokenizer is None else tokenizer, side)
-        split = checked_split(tokenizer)
-        tokens = Tokens.split(side, split)
+        split = partial(Tokens.split, split=checked_split(tokenizer), inline_whole=inline_whole)
+        tokens = split(side)
         abbreviations = Abbreviations.learn(tokens, side.language)
         tokens = abbreviations.attach(tokens)
-        more = None if monolingual is None else abbreviations.attach(Tokens.split(monolingual, split))
+        more = None if monolingual is None else abbreviations.attach(split(monolingual))
         truecaser = Truecaser.learn(
             _fold(tokens, writing, tokenizer) if source else tokens, side.language, more
         )
@@ -83,7 +92,10 @@ class TextPipeline:
         return Spacing(self.language, self.writing)
 
     def split(self, text: Sentences) -> Tokens:
-        return self.abbreviations.attach(Tokens.split(as_side(text, "text"), checked_split(self.tokenizer)))
+        side = as_side(text, "text")
+        if isinstance(self.tokenizer, ArabicTokenizer) and FENCE in "".join(side.vocabulary.words):
+            side = side.map_words(with_clitics_apart)
+        return self.abbreviations.attach(Tokens.split(side, checked_split(self.tokenizer), inline_whole=True))
 
     def restore(self, tokens: Sentences) -> list[str]:
         """Text from truecased tokens that translate no particular source."""
@@ -113,10 +125,16 @@ class TextPipeline:
     def finish(self, source: SourceText, lines: Ids, tokens: Side, links: Links | None) -> list[str]:
         output = self.spacing.restore(tokens)
         origin = counterparts(source.folded, lines, output)
+        if has_markup := output.having(MARKUP).any():
+            output, origin = with_tags_in_order(output, origin)
         copied = output.testing(origin != NOWHERE, lambda word: not self.truecaser.knows(word))
         output = with_source_spacing(output, source.folded, origin, copied)
+        if has_markup:
+            output = with_markup_spacing(output, source.folded, origin)
         written, which = np.unique(source.written.ids[origin[copied]], return_inverse=True)
         output = output.put(copied, [source.written.words[word] for word in written.tolist()], which)
+        if any(map(is_stand_in, output.words)):
+            output = self.spacing.reveal(output, output.testing(output.having(PROTECTED), is_stand_in))
         shouted = np.zeros(len(output.ids), bool)
         if links is not None and (loud := source.shouted()).any():
             rows = row_of_each(links.offsets)

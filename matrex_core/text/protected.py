@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from matrex_core.text.inline import is_stand_in
+
 _NUMBER = re.compile(r"[-+−]?\.?\d+(?:[.,:'’\xa0\u202f٫٬]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d)(?<!^0)[.,'’\xa0\u202f٬](?=\d{3}(?!\d))")
 _DECIMAL_MARKS = str.maketrans(",:٫−", "...-")
@@ -19,6 +21,8 @@ def verbatim_key(token: str) -> str | None:
     """None for a word. A number's key ignores how it is punctuated, so 1,000.5 and 1.000,5 share one."""
     if token.isalpha():
         return None
+    if is_stand_in(token):
+        return token
     if _NUMBER.fullmatch(token):
         plain = _THOUSANDS.sub("", token).translate(_DECIMAL_MARKS)
         return plain if plain.isascii() else "".join(str(unicodedata.decimal(char, char)) for char in plain)

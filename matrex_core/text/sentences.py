@@ -5,7 +5,18 @@ import numpy as np
 from matrex_core.arrays import Flags, Offsets
 from matrex_core.text.quotes import opening_quotes
 from matrex_core.text.tokens import Tokens
-from matrex_core.text.traits import CLOSER, CONTENT, EMOJI, LOWER, PAUSE, QUOTE, TERMINATOR, WIDE
+from matrex_core.text.traits import (
+    CLOSER,
+    CONTENT,
+    EMOJI,
+    LOWER,
+    MARKUP,
+    OPENER,
+    PAUSE,
+    QUOTE,
+    TERMINATOR,
+    WIDE,
+)
 
 _MOST_CLOSERS = 3
 
@@ -26,7 +37,8 @@ def later_starts(tokens: Tokens) -> Offsets:
     cries = tokens.testing(tokens.having(TERMINATOR), lambda mark: mark in "?!")
     quoted_cry = cries[ends] & (tokens.traits[ends + 1] & (QUOTE | CLOSER) != 0) & (starts > ends + 1)
     goes_on = tokens.traits[starts] & (TERMINATOR | PAUSE | CLOSER) != 0
-    return starts[(wide | ~tokens.joined[starts]) & ~quoted_cry & ~goes_on]
+    apart = wide | ~tokens.joined[starts] | (tokens.traits[starts] == MARKUP | OPENER)
+    return starts[apart & ~quoted_cry & ~goes_on]
 
 
 def first_words(tokens: Tokens, starts: Offsets) -> Offsets:

@@ -8,13 +8,15 @@ import numpy as np
 from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.side import Side
 from matrex_core.text.arabic import normalize
+from matrex_core.text.inline import is_stand_in, revealed
 from matrex_core.text.languages import Writing
 from matrex_core.text.marks import APART, JOIN, add_marks, split_marks
 from matrex_core.text.rules import clitic_patterns
-from matrex_core.text.tokens import Tokens, preceding
+from matrex_core.text.tokens import Tokens, following, preceding
 from matrex_core.text.traits import (
     CLINGING,
     CLOSER,
+    CONTENT,
     OPENER,
     PAUSE,
     PROTECTED,
@@ -42,6 +44,9 @@ class Spacing:
         """The tokens, marked so that `restore` gives their spacing back."""
         wrong = np.flatnonzero((self._touching(tokens) != tokens.joined) & ~tokens.opens_line)
         left, right = tokens.traits[wrong - 1], tokens.traits[wrong]
+        if self.prefixes:  # Clitics lean on a term as on a word.
+            term = np.array(list(map(is_stand_in, tokens.words)), bool)[tokens.ids] * np.uint16(WORD)
+            left, right = left | term[wrong - 1], right | term[wrong]
         if inside_words_only:
             in_word = (left & right & WORD != 0) & ((left | right) & (WIDE | CLINGING) == 0)
             in_word &= tokens.joined[wrong]
@@ -75,6 +80,19 @@ class Spacing:
         back = np.array([_PULL_OF_MARK[mark] for mark, _, _ in parts], np.int8)[side.tokens]
         on = np.array([_PULL_OF_MARK[mark] for _, _, mark in parts], np.int8)[side.tokens]
         return replace(tokens, joined=self._touching(tokens, back + preceding(on)))
+
+    def reveal(self, tokens: Tokens, terms: Flags) -> Tokens:
+        """Spell out the stand-ins at `terms`. No subword or compound may grow onto one, but a clitic may."""
+        tokens = tokens.respell(terms, revealed)
+        word, usual = terms | tokens.having(CONTENT), self._touching(tokens)
+        beside = terms | preceding(terms)
+        between_words = word & preceding(word) & (not self.prefixes or terms & preceding(terms))
+        joined = np.where(beside, usual | tokens.joined & ~between_words, tokens.joined)
+        # A hyphen or a slash that touches a term touches the word on its other side too.
+        inner = preceding(word) & following(word) & ~tokens.opens_line & ~tokens.ends_line
+        touching = inner & (joined & preceding(terms) | following(joined & terms))
+        linking = tokens.testing(touching, ("-", "/").__contains__)
+        return replace(tokens, joined=joined | linking | preceding(linking))
 
     def _touching(self, tokens: Tokens, marked_pull: Array | int = 0) -> Flags:
         traits = tokens.word_traits

@@ -11,10 +11,12 @@ import numpy as np
 
 from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, offsets_of, row_of_each
 from matrex_core.corpus.side import Side
+from matrex_core.text import inline
 from matrex_core.text.normalization import ZERO_WIDTH_SPACE, clean_chunks
-from matrex_core.text.traits import traits_of
+from matrex_core.text.traits import APOSTROPHES, traits_of
 
 _SPACE = " "
+Split = Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,21 +37,10 @@ class Tokens:
         return cls(list(index), _traits(list(index)), distinct[ids], offsets, joined)
 
     @classmethod
-    def split(cls, raw: Side, split: Callable[[str], Sequence[str]]) -> Self:
-        """Normalise each distinct word of raw text and cut it with `split`."""
-
-        def pieces_of(word: str) -> Sequence[str]:
-            chunks = clean_chunks(word)
-            if word.isprintable():
-                return split(chunks[0])
-            pieces: list[str] = []
-            for chunk in chunks:
-                for part in filter(None, chunk.split(ZERO_WIDTH_SPACE)):
-                    pieces += split(part)
-                pieces.append(_SPACE)
-            return pieces
-
-        pieces = [pieces_of(word) for word in raw.vocabulary.words]
+    def split(cls, raw: Side, split: Split, *, inline_whole: bool = False) -> Self:
+        """Normalise each distinct word of raw text and cut it with `split`, if asked only around markup."""
+        raw, pieces_of = (inline.with_inline_whole(raw), _around_inline) if inline_whole else (raw, _pieces)
+        pieces = [pieces_of(word, split) for word in raw.vocabulary.words]
         starts = offsets_of([len(part) for part in pieces])
         flat = np.array(list(chain.from_iterable(pieces)), object)
         real = flat != _SPACE
@@ -125,7 +116,8 @@ class Tokens:
         )
 
     def lines(self) -> list[str]:
-        spelled = np.array([*self.words, *(_SPACE + word for word in self.words)], object)
+        words = [word.replace(inline.SPACE, _SPACE) for word in self.words]
+        spelled = np.array([*words, *(_SPACE + word for word in words)], object)
         flat = spelled[self.ids + len(self.words) * ~(self.joined | self.opens_line)].tolist()
         return ["".join(flat[start:end]) for start, end in pairwise(self.offsets.tolist())]
 
@@ -137,6 +129,43 @@ def preceding(values: Array, first: int = 0) -> Array:
 
 def following(values: Array, last: int = 0) -> Array:
     return np.concatenate([values, np.full(1, last, values.dtype)])[1:]
+
+
+def _pieces(word: str, split: Split) -> Sequence[str]:
+    chunks = clean_chunks(word)
+    if word.isprintable():
+        return split(chunks[0])
+    pieces: list[str] = []
+    for chunk in chunks:
+        for part in filter(None, chunk.split(ZERO_WIDTH_SPACE)):
+            pieces += split(part)
+        pieces.append(_SPACE)
+    return pieces[:-1]
+
+
+def _around_inline(word: str, split: Split) -> Sequence[str]:
+    if word.isalpha() or len(parts := inline.cut_at_inline(word)) == 1:
+        return _pieces(word, split)
+    pieces: list[str] = []
+    for at, part in enumerate(parts):
+        if at % 2:
+            pieces.append(part if inline.is_stand_in(part) else _cleaned(part))
+        elif part:
+            pieces += _beside_words(part, split, "x" * (at > 0), "x" * (at < len(parts) - 1))
+    return pieces
+
+
+def _cleaned(token: str) -> str:
+    return inline.SPACE.join(clean_chunks(token.replace(inline.SPACE, _SPACE)))
+
+
+def _beside_words(part: str, split: Split, before: str, after: str) -> Sequence[str]:
+    """A tokeniser knows the clitics in `{name}'s` and `l'{name}` only with a word to lean on."""
+    if part[0] in APOSTROPHES or part[-1] in APOSTROPHES:
+        pieces = _pieces(before + part + after, split)
+        if "".join(inner := pieces[len(before) : len(pieces) - len(after)]) == part:
+            return inner
+    return _pieces(part, split)
 
 
 def _traits(words: Sequence[str]) -> Array:

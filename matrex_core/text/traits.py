@@ -2,6 +2,7 @@
 
 import re
 
+from matrex_core.text.inline import is_inline
 from matrex_core.text.languages import HAN, KANA, SOUTHEAST_ASIAN
 from matrex_core.text.protected import is_emoji, verbatim_key
 
@@ -20,6 +21,7 @@ QUOTE = 1 << 11
 OPENER = 1 << 12
 CLOSER = 1 << 13
 EMOJI = 1 << 14
+MARKUP = 1 << 15  # A tag, which is an opener or a closer too, or an entity.
 
 CASED = LOWER | CAPITAL
 CONTENT = WORD | PROTECTED
@@ -41,6 +43,10 @@ _CLINGING = re.compile(f"[{SOUTHEAST_ASIAN}]")
 def traits_of(token: str) -> int:
     if token.isalpha():
         letter, traits = token[0], WORD
+    elif is_inline(token):
+        if token[0] == "<":
+            return MARKUP | (CLOSER if token[1] == "/" else OPENER)
+        return MARKUP if token[0] == "&" else PROTECTED
     else:
         traits = DIGIT_FIRST if token[0].isdigit() else 0
         if verbatim_key(token) is not None:

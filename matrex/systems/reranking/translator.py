@@ -11,18 +11,20 @@ from matrex.systems.reranking.reranker import RERANKING, Reranker
 from matrex.systems.reranking.rescorer import Rescorer, require_rescorers
 from matrex.systems.translator import Translator, require_translator, with_search
 from matrex.systems.tuning import Tuning, usable_dev_pairs
+from matrex.systems.wrapping import Wrapper
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError
 from matrex_core.kinds import from_bundle
 from matrex_core.parallel import use_threads
 from matrex_core.storage import Bundle
+from matrex_core.text.forced import without_terms
 from matrex_core.text.languages import base_language
 from matrex_core.text.model import TextModel
 
 
 @dataclass(frozen=True, eq=False)
-class RerankedTranslator(Translator):
+class RerankedTranslator(Wrapper):
     base: Translator
     reranker: Reranker
     size: int = 100  # Of the lists that are reranked. Asking for more hypotheses never lengthens them.
@@ -31,11 +33,16 @@ class RerankedTranslator(Translator):
     def text(self) -> TextModel | None:
         return getattr(self.base, "text", None)
 
+    @property
+    def translators(self) -> tuple[Translator, ...]:
+        return (self.base,)
+
     def hypotheses(self, source: Side, n: int) -> NBestList:
         parts, done = [], 0
         for batch in self.base.nbest_batches(source, self.size):
-            lines = source.select(np.arange(done, done + len(batch)))
-            parts.append(self.reranker.rerank(lines, batch).top(n))
+            # Rescorers judge the real words of a term, on both sides.
+            lines = without_terms(source).select(np.arange(done, done + len(batch)))
+            parts.append(self.reranker.rerank(lines, batch.revealed()).top(n))
             done += len(batch)
         return NBestList.concatenate(parts)
 
