@@ -1,0 +1,1 @@
+"""What a translation must hold exactly: the terms of a glossary, and markup."""
