@@ -6,7 +6,9 @@ from typer import Argument, Option
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A model folder.")]
 Input = Annotated[str, Argument(metavar="[INPUT]", help="One sentence a line; - is standard input.")]
-Source = Annotated[str, Argument(metavar="SRC", help="Source sentences, or a whole corpus as ||| or TSV.")]
+Source = Annotated[
+    str, Argument(metavar="SRC", help="Source sentences, or a whole corpus: |||, TSV, CSV, TMX or XLIFF.")
+]
 Target = Annotated[str | None, Argument(metavar="[TGT]", help="Their translations, line by line.")]
 References = Annotated[list[str], Argument(metavar="REF [REF ...]", help="One file for each reference set.")]
 
@@ -25,7 +27,8 @@ Synthetic = Annotated[
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input. Output is always UTF-8.")]
 Columns = Annotated[
-    tuple[int, int] | None, Option(metavar="SRC TGT", help="Which columns of a TSV file to read, from 1.")
+    tuple[str, str] | None,
+    Option(metavar="SRC TGT", help="Which columns of a CSV or TSV file: names, or numbers from 1."),
 ]
 SourceLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]
 TargetLang = Annotated[str | None, Option(metavar="CODE", help="By default, from the file name.")]

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.option_groups import with_option_groups
-from matrex.cli.speech_options import TranscriptOptions
+from matrex.cli.speech_options import UtteranceOptions
 
 app = Typer(help="Restore punctuation and case.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -58,7 +58,7 @@ def apply(
     model: options.Model,
     file: options.Input = "-",
     *,
-    transcript: TranscriptOptions,
+    transcript: UtteranceOptions,
     continuous: Annotated[
         bool, Option("--continuous", help="Sentences run on from line to line, as in subtitles.")
     ] = False,
@@ -71,7 +71,7 @@ def apply(
     restorer = mx.load_restorer(model)
     given = transcript.read(file, restorer.language, encoding)
     restored = restorer.restore(given.texts, continuous=continuous or given.format == "srt", threads=threads)
-    mx.write_lines(given.lines(restored), output)
+    given.write(restored, output)
 
 
 @app.command()

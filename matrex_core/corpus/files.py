@@ -26,6 +26,12 @@ def display_name(path: FilePath) -> str:
     return "standard input" if str(path) == STANDARD_STREAM else str(path)
 
 
+def suffix_of(path: FilePath) -> str:
+    """The last suffix but for that of compression, in small letters."""
+    suffixes = [suffix for suffix in Path(str(path).lower()).suffixes if suffix not in COMPRESSED_SUFFIXES]
+    return suffixes[-1] if suffixes else ""
+
+
 def line_error(path: FilePath, line: int, cause: str) -> InputError:
     """An error about a line, counted from one."""
     return InputError(f"{display_name(path)}, line {line}: {cause}")
@@ -33,8 +39,12 @@ def line_error(path: FilePath, line: int, cause: str) -> InputError:
 
 def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     """Read a file, compressed or not. Only LF ends a line; a CR before it and a BOM are dropped."""
+    return decode_lines(read_bytes(path), path, encoding)
+
+
+def decode_lines(data: bytes, path: FilePath, encoding: str) -> list[str]:
     # Files joined with `cat` keep their BOMs, at the start of later lines.
-    text = _decode(read_bytes(path), path, encoding).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    text = decode(data, path, encoding).removeprefix("\ufeff").replace("\n\ufeff", "\n")
     lines = text.split("\n")
     if len(lines) == 1 and text.count("\r") > 1:
         raise line_error(path, 1, _BARE_RETURNS)
@@ -140,7 +150,7 @@ def _open_input(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"cannot read {display_name(path)}: it is cut short or damaged ({error})") from error
 
 
-def _decode(data: bytes, path: FilePath, encoding: str) -> str:
+def decode(data: bytes, path: FilePath, encoding: str) -> str:
     remedy = "name the file's encoding with --encoding (in Python, encoding=)"
     try:
         text = data.decode(encoding)

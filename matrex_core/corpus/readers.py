@@ -1,27 +1,40 @@
-"""Corpora from line-parallel, `source ||| target` and TSV files."""
+"""Corpora from line-parallel files, `source ||| target`, tables, translation memories and evaluation sets."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from matrex_core.corpus.documents import Column
 from matrex_core.corpus.files import (
     COMPRESSED_SUFFIXES,
     FilePath,
+    decode_lines,
+    display_name,
     line_error,
+    read_bytes,
     read_lines,
     require_equal_lengths,
 )
+from matrex_core.corpus.formats.detection import MEMORIES, TABLES, format_of
+from matrex_core.corpus.formats.nist import NistFile, SegmentSet, in_order_of, without_talk_tags
+from matrex_core.corpus.formats.table import is_name, parse_table
+from matrex_core.corpus.formats.table_pairs import table_pairs
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError
+
+if TYPE_CHECKING:
+    from matrex_core.photos.files import PhotoNames
 
 _LANGUAGE = re.compile(r"([a-z]{2,3})([_-]([A-Z]{2}|[A-Z][a-z]{3}|cn|tw|hk|br))?")
 _LANGUAGE_PAIR = re.compile(r"(?:^|[._])([a-z]{2,3})-([a-z]{2,3})(?:\.|$)")
 _NOT_LANGUAGES = {
     *("txt", "tsv", "csv", "tab", "src", "tgt", "trg", "ref", "hyp", "out", "in", "tok", "raw", "dev"),
-    *("tst", "val", "bpe", "spm", "lc", "tc", "seg", "tmp", "dat", "all"),
+    *("tst", "val", "bpe", "spm", "lc", "tc", "seg", "tmp", "dat", "all", "xml", "sgm", "tmx", "xlf"),
 }
 _BARS = re.compile(r"(?<![^ \t])\|\|\|(?![^ \t])")
+_NOT_CSV = re.compile(rb"\s*[^\n]*(?:\t| \|\|\| )")  # Pairs in the other forms, in a file named .csv.
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -34,8 +47,25 @@ def language_of(path: FilePath) -> str | None:
 
 
 def read_side(path: FilePath, *, language: str | None = None, encoding: str = "utf-8") -> Side:
-    """Read one sentence from each line."""
-    return Side.from_lines(read_lines(path, encoding), language or language_of(path))
+    """Read one sentence from each line, or from each segment of SGML, XML, TMX or XLIFF."""
+    return read_sides([path], language=language, encoding=encoding)[0]
+
+
+def read_sides(
+    paths: Sequence[FilePath],
+    references: Sequence[FilePath] = (),
+    *,
+    language: str | None = None,
+    encoding: str = "utf-8",
+) -> list[Side]:
+    """A side for each of `paths`, then one for each reference: a refset may hold several.
+
+    They must be of one length. Segments of SGML and XML are matched by their ids.
+    """
+    files = [(path, language, False) for path in paths] + [(path, language, True) for path in references]
+    found = _read_files(files, encoding)
+    require_equal_lengths((path, len(lines)) for path, lines, _ in found)
+    return [Side.from_lines(lines, language or own) for _, lines, own in found]
 
 
 def read_parallel(
@@ -45,14 +75,20 @@ def read_parallel(
     source_lang: str | None = None,
     target_lang: str | None = None,
     encoding: str = "utf-8",
-    columns: tuple[int, int] | None = None,
+    columns: tuple[Column, Column] | None = None,
 ) -> ParallelCorpus:
-    """Read line-parallel files or, given one file, its `source ||| target` or tab-separated pairs.
+    """Read a file for each side, or one with both: `source ||| target`, TSV, CSV, TMX, XLIFF or mteval XML.
 
-    `columns` picks the source and target, counted from one, from a TSV file with more than two.
+    `columns` picks a table's source and target: by number, from one, or by the names in its header.
     """
     texts, languages = read_parallel_lines(
-        source, target, *more_references, encoding=encoding, columns=columns
+        source,
+        target,
+        *more_references,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        encoding=encoding,
+        columns=columns,
     )
     sides = [Side.from_lines(texts.pop(0), language) for language in languages]
     return ParallelCorpus(sides[0], sides[1], sides[2:], source_lang=source_lang, target_lang=target_lang)
@@ -62,40 +98,104 @@ def read_parallel_lines(
     source: FilePath,
     target: FilePath | None = None,
     *more_references: FilePath,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
     encoding: str = "utf-8",
-    columns: tuple[int, int] | None = None,
+    columns: tuple[Column, Column] | None = None,
 ) -> tuple[list[list[str]], list[str | None]]:
-    """Each side's lines with their spacing, and the language that the file names give it."""
+    """Each side's lines with their spacing, and the language that the files or their names give it."""
     if target is None:
-        named = _LANGUAGE_PAIR.search(Path(source).name) if columns in (None, (1, 2)) else None
-        known = named and _NOT_LANGUAGES.isdisjoint(named.groups())
-        return [*_read_pairs(source, encoding, columns)], [*named.groups()] if named and known else [
-            None,
-            None,
-        ]
+        return _read_both_sides(source, source_lang, target_lang, encoding, columns)
     if columns:
-        raise InputError("--columns is for a single TSV file, but two files were given")
-    paths = [source, target, *more_references]
-    texts = [read_lines(path, encoding) for path in paths]
+        raise InputError("--columns is for a single CSV or TSV file, but two files were given")
+    files = [
+        (source, source_lang, False),
+        *((path, target_lang, True) for path in (target, *more_references)),
+    ]
+    paths, texts, languages = map(list, zip(*_read_files(files, encoding), strict=True))
     shortest = min(map(len, texts))
     if not any(line.strip(" \t") for lines in texts for line in lines[shortest:]):
         texts = [lines[:shortest] for lines in texts]  # Editors leave blank lines at the end.
     require_equal_lengths(zip(paths, map(len, texts), strict=True))
-    return texts, list(map(language_of, paths))
+    return texts, languages
+
+
+def read_photo_names(
+    path: FilePath, column: Column, columns: tuple[Column, Column] | None, *, encoding: str = "utf-8"
+) -> "PhotoNames":
+    """The photo that a table names for each pair that `read_parallel` finds in its `columns`."""
+    if not columns or is_name(column) != any(map(is_name, columns)):
+        raise InputError("give --columns and the column of the photos alike: all by name, or all by number")
+    data = read_bytes(path)
+    table = parse_table(data, path, encoding, [*columns, column], format_of(path, data, is_table=True))
+    return table.photo_names(column, table.rows)
 
 
 def read_dictionary(path: FilePath, *, encoding: str = "utf-8") -> ParallelCorpus:
     """A word or a term, a tab and a translation on each line."""
     cause = "a dictionary's line has a word or term, one tab, and one translation"
-    return ParallelCorpus(*_read_pairs(path, encoding, None, cause))
+    return ParallelCorpus(*_split_pairs(read_lines(path, encoding), path, None, cause))
 
 
-def _read_pairs(
-    path: FilePath, encoding: str, columns: tuple[int, int] | None, cause: str | None = None
+def _read_files(
+    files: Sequence[tuple[FilePath, str | None, bool]], encoding: str
+) -> list[tuple[FilePath, list[str], str | None]]:
+    """Takes each file's path, language and whether it holds references. Gives each side's path and lines."""
+    found = list[tuple[FilePath, list[str], str | None]]()
+    first: tuple[SegmentSet, FilePath] | None = None
+    for path, language, are_references in files:
+        data = read_bytes(path)
+        format = format_of(path, data)
+        if format == "nist":
+            file = NistFile(data, path, encoding)
+            for own in file.references() if are_references else [file.only_set()]:
+                first = first or (own, path)
+                found.append((path, in_order_of(*first, own, path), language_of(path) or own.language))
+        elif format in MEMORIES:
+            from matrex_core.corpus.formats.memories import parse_memory
+
+            found.append((path, parse_memory(data, path, encoding).side(language), language))
+        else:
+            found.append(
+                (path, without_talk_tags(decode_lines(data, path, encoding), path), language_of(path))
+            )
+    return found
+
+
+def _read_both_sides(
+    path: FilePath,
+    source_lang: str | None,
+    target_lang: str | None,
+    encoding: str,
+    columns: tuple[Column, Column] | None,
+) -> tuple[list[list[str]], list[str | None]]:
+    data, by_name = read_bytes(path), any(map(is_name, columns or ()))
+    format = format_of(path, data, is_table=by_name)
+    if columns and format in (*MEMORIES, "nist"):
+        raise InputError(f"--columns is for a CSV or TSV file, and {display_name(path)} is neither")
+    if format in MEMORIES:
+        from matrex_core.corpus.formats.memories import parse_memory
+
+        return parse_memory(data, path, encoding).pairs(source_lang, target_lang)
+    if format == "nist":
+        return NistFile(data, path, encoding).pairs()
+    numbers = (int(columns[0]), int(columns[1])) if columns and not by_name else None
+    languages: list[str | None] = [None, None]
+    named = _LANGUAGE_PAIR.search(Path(path).name) if not columns or numbers == (1, 2) else None
+    if named and _NOT_LANGUAGES.isdisjoint(named.groups()):
+        languages = [*named.groups()]
+    if format in TABLES and (by_name or not _NOT_CSV.match(data)):
+        table = parse_table(data, path, encoding, columns or (), format)
+        texts, own = table_pairs(table, columns, source_lang or languages[0], target_lang or languages[1])
+        return texts, own if all(own) else languages
+    return [*_split_pairs(decode_lines(data, path, encoding), path, numbers)], languages
+
+
+def _split_pairs(
+    lines: list[str], path: FilePath, columns: tuple[int, int] | None, cause: str | None = None
 ) -> tuple[list[str], list[str]]:
     if columns and min(columns) < 1:
         raise InputError("--columns are counted from 1")
-    lines = read_lines(path, encoding)
     first = next((line for line in lines if line.strip()), "")
     tabs = bool(columns) or ".tsv" in Path(path).suffixes or not _BARS.search(first)
     left, right = columns or (1, 2)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from matrex_core.corpus.documents import Document
 from matrex_core.corpus.files import FilePath, line_error, read_lines
+from matrex_core.corpus.formats.detection import UTTERANCES, utterance_format
 from matrex_core.errors import require_choice
 from matrex_core.text.languages import UNSPACED
 
-FORMATS = "lines", "kaldi", "srt"
 _TIMES = re.compile(r"\s*\d+:\d\d:\d\d[,.]\d+\s*-->\s*\d+:\d\d:\d\d[,.]\d+.*")
 _LIKE_TIMES = re.compile(r"\s*\d+:\d+:\d+.*(?:>|\d:\d+:\d)|\s*\d.*-->")
 _ID = re.compile(r"\s*(\S*)(\s?)\s*(.*)", re.DOTALL)
@@ -21,13 +21,10 @@ _BREAK_WITHOUT_SPACE = re.compile(f"(?<=[{UNSPACED}，。？！、])\n(?=[{UNSPA
 
 
 @dataclass(frozen=True)
-class Utterances:
-    format: str
-    texts: list[str]
+class Utterances(Document):
     around: list[tuple[str, str]]  # What stands before and after each. Plain lines have none.
 
     def lines(self, texts: Iterable[str]) -> Iterator[str]:
-        """The file again, with other texts."""
         if self.format == "lines":
             return iter(texts)
         end = "\n" * (self.format == "srt")
@@ -48,9 +45,12 @@ class Utterances:
 def read_utterances(path: FilePath, format: str | None = None, *, encoding: str = "utf-8") -> Utterances:
     """By default, a file named .srt holds subtitles and any other plain lines. A subtitle's lines are
     joined."""
-    format = format or ("srt" if ".srt" in map(str.lower, Path(path).suffixes) else "lines")
-    require_choice("format", format, FORMATS)
-    lines = read_lines(path, encoding)
+    format = format or utterance_format(path)
+    require_choice("format", format, UTTERANCES)
+    return parse_utterances(read_lines(path, encoding), path, format)
+
+
+def parse_utterances(lines: list[str], path: FilePath, format: str) -> Utterances:
     if format == "lines":
         return Utterances(format, lines, [])
     if format == "srt":

@@ -1,0 +1,1 @@
+"""Tables, translation memories and evaluation sets, as their own tools write them."""
