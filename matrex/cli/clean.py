@@ -1,0 +1,74 @@
+from itertools import compress
+from typing import Annotated
+
+from typer import Option
+
+import matrex as mx
+from matrex.cli import options
+from matrex.cli.inputs import check_outputs
+
+
+def clean(
+    source: options.Source,
+    target: options.Target = None,
+    *,
+    output: Annotated[
+        tuple[str, str] | None,
+        Option("--output", "-o", metavar="SRC TGT", help="Where the kept pairs go. Without it, only count."),
+    ] = None,
+    dropped: Annotated[
+        str | None, Option(metavar="FILE", help="List the rest: number, reason, score, source and target.")
+    ] = None,
+    test: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Warn if its sentences occur in training; repeat for more."),
+    ] = None,
+    drop_test: Annotated[bool, Option("--drop-test", help="Drop the pairs in which they do.")] = False,
+    threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="X", help="The least score to keep. By default, found from the corpus."),
+    ] = None,
+    tokenized: options.Tokenized = False,
+    seed: options.Seed = 1,
+    threads: options.Threads = None,
+    source_lang: options.SourceLang = None,
+    target_lang: options.TargetLang = None,
+    encoding: options.Encoding = "utf-8",
+    columns: options.Columns = None,
+) -> None:
+    """Drop misaligned, repeated and empty pairs, and look for test sentences among the rest."""
+    from matrex_core.corpus.readers import language_of, read_parallel_lines
+    from matrex_core.progress import log
+
+    check_outputs([*filter(None, [*(output or ()), dropped])], [source, target, *(test or ())])
+    lines, languages = read_parallel_lines(
+        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
+    )
+    source_lang, target_lang = source_lang or languages[0], target_lang or languages[1]
+    result = mx.clean(
+        mx.ParallelCorpus(lines[0], lines[1], source_lang=source_lang, target_lang=target_lang),
+        tests=[
+            mx.read_side(path, language=language_of(path) or source_lang, encoding=encoding)
+            for path in test or ()
+        ],
+        drop_test=drop_test,
+        threshold=threshold,
+        tokenized=tokenized,
+        seed=seed,
+        threads=threads,
+    )
+    for side, path in zip(lines, output or (), strict=False):
+        mx.write_lines(compress(side, result.kept), path)
+    if dropped:
+        rows = (
+            [
+                str(at + 1),
+                reason,
+                f"{score:.3f}".replace("nan", ""),
+                *(side[at].replace("\t", " ") for side in lines[:2]),
+            ]
+            for at, (reason, score) in enumerate(zip(result.reasons, result.scores, strict=True))
+            if reason
+        )
+        mx.write_lines(map("\t".join, rows), dropped)
+    log.info(f"{result}{'' if output else ' To write the kept pairs, pass -o SRC TGT.'}")
