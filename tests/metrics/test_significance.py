@@ -10,7 +10,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
 from matrex_core.errors import InputError
-from matrex_core.metrics import edits
+from matrex_core.metrics import edits, significance
 from matrex_core.metrics.scores import score
 from matrex_core.metrics.significance import Statistics, compare, estimate, sentence_statistics
 from matrex_core.metrics.statistics import scores_of
@@ -29,9 +29,13 @@ def system(errors, seed, lines=REFERENCES):
     ]
 
 
-def test_p_values_and_intervals_agree_with_sacrebleus_paired_test():
-    outputs = {"a": system(0.3, 1), "b": system(0.28, 2), "c": system(0.2, 3)}
-    ours = compare({name: [lines] for name, lines in outputs.items()}, [REFERENCES])
+def test_p_values_and_intervals_agree_with_sacrebleus_paired_test(monkeypatch):
+    outputs = {"a": system(0.3, 1), "b": system(0.28, 2), "c": system(0.1, 3)}
+    systems = {name: [lines] for name, lines in outputs.items()}
+    ours = compare(systems, [REFERENCES])
+    # sacreBLEU counts ties only by accidents of rounding, and TER's whole edits often tie.
+    monkeypatch.setattr(significance, "_ROUNDING", -1e-9)
+    without_ties = compare(systems, [REFERENCES])
     test = PairedTest(list(outputs.items()), METRICS, [REFERENCES], "ar", 3000, n_ar_confidence=2000)
     _, *columns = test()[1].values()
     for metric, column in zip(METRICS, columns, strict=True):
@@ -39,9 +43,9 @@ def test_p_values_and_intervals_agree_with_sacrebleus_paired_test():
         for name, theirs in list(zip(outputs, column, strict=True))[1:]:
             own = ours[name][metric]
             assert own.score == theirs.score and own.low < own.score < own.high
-            assert own.p == pytest.approx(theirs.p_value, abs=0.04)
+            assert without_ties[name][metric].p - 0.03 < theirs.p_value < own.p + 0.03
             assert (own.high - own.low) / 2 == pytest.approx(theirs.ci, rel=0.1)
-        assert ours["c"][metric].p < 0.01
+        assert ours["c"][metric].p < 0.001
 
 
 def test_p_approaches_the_share_of_all_swaps():
