@@ -16,7 +16,7 @@ from matrex.terms.markup import MarkupTranslator, html_side
 from matrex_core.arrays import offsets_of
 from matrex_core.corpus.side import as_side
 from matrex_core.parallel import shards, use_threads
-from matrex_core.photos.layer import Photos
+from matrex_core.photos.layer import NO_PHOTO, Photos
 
 Found = list[list[Hypothesis]]  # For each line.
 
@@ -34,7 +34,10 @@ class Job:
     @property
     def costs(self) -> list[int]:
         costs = [(len(line) + _LINE_COST) * (self.n + 9) // 10 for line in self.lines]
-        return costs if self.photos is None else (costs + _PHOTO_COST * self.photos.present).tolist()
+        if self.photos is None:
+            return costs
+        is_new = self.photos.present & (np.diff(self.photos.index, prepend=NO_PHOTO) != 0)
+        return (costs + _PHOTO_COST * is_new).tolist()
 
     def part(self, rows: range) -> "Job":
         photos = None if self.photos is None else self.photos.select(np.array(rows))

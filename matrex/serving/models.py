@@ -13,6 +13,7 @@ from matrex.systems.wrapping import languages_of
 from matrex.terms.markup import MarkupTranslator
 from matrex_core.corpus.side import as_side
 from matrex_core.errors import InputError
+from matrex_core.progress import notice
 from matrex_core.text.languages import base_language
 
 UNKNOWN = "und"  # ISO 639's code for it.
@@ -32,7 +33,7 @@ class Model:
         require_translator(translator)
         self.translator, self.for_html = translator, MarkupTranslator(translator)
         self.source, self.target = (code or UNKNOWN for code in languages_of(translator))
-        self.uses_photos: bool = getattr(translator, "uses_photos", False)
+        self.uses_photos = _takes_pictures(translator)
         sample = as_side([_SAMPLE]).with_photos([_blank_photo()] if self.uses_photos else None)
         self.has_links = bool(linked_spans(_SAMPLE, translator.hypotheses(sample, 2)[0][0]))
         self.for_html.hypotheses(sample, 1)
@@ -89,6 +90,18 @@ def _having(models: list[Model], side: str, code: str) -> list[Model]:
             return having
     offered = ", ".join(dict.fromkeys(getattr(model, side) for model in models))
     raise InputError(f"{code[:20]} is not supported as a {side} language; choose from {offered}")
+
+
+def _takes_pictures(translator: Translator) -> bool:
+    """A model that was trained on ready-made features has no network to look at a picture with."""
+    if not getattr(translator, "uses_photos", False):
+        return False
+    try:
+        translator.translate([_SAMPLE], photos=[_blank_photo()])
+    except InputError as error:
+        notice(f"Serving without photos: {error}.")
+        return False
+    return True
 
 
 def _blank_photo() -> bytes:

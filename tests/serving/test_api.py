@@ -147,6 +147,18 @@ def test_photos_follow_their_texts(serving, shouter, png):
     assert "17 photos" in ask(client, ["a"] * 17, photo=[photo] * 17)["error"]
 
 
+def test_a_model_that_cannot_open_pictures_is_served_without_them(serving, shouter, png):
+    class OnFeatures(shouter):
+        def hypotheses(self, source, n):
+            if source.photos.present.any():
+                raise source.photos[0].error("is a picture")
+            return super().hypotheses(source, n)
+
+    client = serving(OnFeatures("en", "es", uses_photos=True))
+    assert ask(client, "a") == {"translatedText": "A"}
+    assert "takes no photos" in ask(client, "a", photo=b64encode(png).decode())["error"]
+
+
 def test_a_photo_is_never_a_path(serving, shouter, png, tmp_path):
     (tmp_path / "photo.png").write_bytes(png)
     client = serving(shouter("en", "es", uses_photos=True))
