@@ -1,10 +1,11 @@
 """How a translation came about, in terms of its text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 Span = tuple[int, int]
+CharacterLinks = Sequence[tuple[Span, Span]]
 
 
 class Phrase(NamedTuple):
@@ -18,7 +19,7 @@ class Explanation:
     text: str
     phrases: tuple[Phrase, ...] = ()  # In the order of the translation.
     # Linked words, as spans of characters in the source line and in `text`, where those are known.
-    links: tuple[tuple[Span, Span], ...] = field(default=(), repr=False)
+    links: CharacterLinks = field(default=(), repr=False)
     previous: "Explanation | None" = None  # In a pivot, how the text that `phrases` translate came about.
 
     def lines(self) -> Iterator[str]:

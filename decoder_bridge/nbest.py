@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from decoder_bridge.explanation import Explainer, Explanation, Phrase
+from decoder_bridge.explanation import CharacterLinks, Explainer, Explanation, Phrase
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, join_offsets, offsets_of, row_of_each
 from matrex_core.corpus.escaping import escaper
 from matrex_core.corpus.links import Links
@@ -14,6 +14,7 @@ from matrex_core.corpus.side import Side
 from matrex_core.errors import require_range
 from matrex_core.parallel import shards
 from matrex_core.text.inline import is_stand_in, revealed
+from matrex_core.text.letters import token_spans
 
 # Each feature's name and number of columns, in column order.
 FeatureLayout = Mapping[str, int]
@@ -42,6 +43,14 @@ class Hypothesis(_HypothesisFields):
     @property
     def phrases(self) -> tuple[Phrase, ...]:
         return self.explain().phrases
+
+    def linked_spans(self, source: str) -> CharacterLinks:
+        """Its links as characters of `text` and of `source`, the line as `Side.lines` spells it."""
+        if self.explainer is not None:
+            return self.explainer().links
+        # Those of a user's own translator count the words that it was given.
+        sources, targets = token_spans(source, source.split(" ")), token_spans(self.text, self.tokens)
+        return [(sources[i], targets[j]) for i, j in self.links if i < len(sources) and j < len(targets)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from decoder_bridge.decoder_input import DecoderInput, ForcedSpan
+from matrex_core.arrays import Flags
 from matrex_core.corpus.side import Side
 from matrex_core.text.inline import is_stand_in, is_tag, revealed
 from matrex_core.text.model import TextModel
@@ -22,8 +23,7 @@ class Constraints:
         """A term is scored as the words of its translation, and no word moves past a tag."""
         side, words = given.tokens, given.tokens.vocabulary.words
         if not self.text.tokenized and any(tags := list(map(is_tag, words))):
-            at_tag = np.array(tags)[side.tokens]
-            given = replace(given, walls=at_tag | preceding(at_tag))
+            given = _walled(given, np.array(tags)[side.tokens])
         if not any(terms := list(map(is_stand_in, words))):
             return given
         targets = self._targets([word for word, term in zip(words, terms, strict=True) if term])
@@ -44,3 +44,11 @@ class Constraints:
             tokens = self.text.target_terms(Side.from_lines(map(revealed, new)))
             known.update((word, own or [word]) for word, own in zip(new, tokens, strict=True))
         return known
+
+
+def _walled(given: DecoderInput, tags: Flags) -> DecoderInput:
+    """For the language models, a sentence also begins anew after the tags that open it."""
+    starts = np.append(np.zeros_like(tags) if given.sentence_starts is None else given.sentence_starts, True)
+    words = np.append(np.flatnonzero(~tags), len(tags))
+    starts[words[np.searchsorted(words, np.append(given.tokens.offsets, np.flatnonzero(starts)))]] = True
+    return replace(given, sentence_starts=starts[:-1], walls=tags | preceding(tags))

@@ -98,4 +98,6 @@ class GlossaryTranslator(Around):
 
 
 def _tidy(text: str) -> str:
-    return " ".join(filter(None, clean_chunks(f"{text.replace(FENCE, '')}\n")))
+    return " ".join(
+        chunk for word in text.replace(FENCE, "").split(" ") for chunk in clean_chunks(word) if chunk
+    )

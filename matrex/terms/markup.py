@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from decoder_bridge.explanation import Explainer, Explanation, Phrase
-from decoder_bridge.nbest import Hypothesis, NBestList
+from decoder_bridge.nbest import NBestList
 from matrex.systems.joining import joined
 from matrex.systems.wrapping import Around, text_at, with_layers_of
 from matrex.terms.passages import Passage, page_of
-from matrex.terms.placing import CharacterLinks, with_kept, with_markup
+from matrex.terms.placing import with_kept, with_markup
 from matrex_core.arrays import Array, offsets_of, row_of_each
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.text.letters import token_spans
 
 _EXACT = "exact text"
 
@@ -68,21 +67,14 @@ class MarkupTranslator(Around):
         parts = self.translator.nbest(plain, n)
         each = [passages[at] for at in parts.sentence_of_each.tolist()]
         finished = [
-            with_markup(passage, text, _links(passage, parts.hypothesis(row)) if passage.elements else ())
+            with_markup(
+                passage, text, parts.hypothesis(row).linked_spans(passage.text) if passage.elements else ()
+            )
             for row, (passage, text) in enumerate(zip(each, parts.texts(), strict=True))
         ]
         explainers = [partial(_explained, *own) for own in zip(each, parts.explainers or (), strict=False)]
         parts = replace(parts, finished=finished, explainers=[*explainers] or None)
         return joined(parts, offsets, n, lambda line, own: pages[line].written(own)).distinct()
-
-
-def _links(passage: Passage, hypothesis: Hypothesis) -> CharacterLinks:
-    if hypothesis.explainer is not None:
-        return hypothesis.explain().links
-    # Those of a user's own translator count the words that it was given.
-    sources = token_spans(passage.text, passage.text.split(" "))
-    targets = token_spans(hypothesis.text, hypothesis.tokens)
-    return [(sources[i], targets[j]) for i, j in hypothesis.links if i < len(sources) and j < len(targets)]
 
 
 def _explained(passage: Passage, explainer: Explainer) -> Explanation:

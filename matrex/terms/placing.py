@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from decoder_bridge.explanation import Span
+from decoder_bridge.explanation import CharacterLinks, Span
 from matrex.terms.passages import Element, Passage
 from matrex.terms.units import key, unit_spans
 from matrex_core.text.inline import ENTITY
@@ -15,8 +15,6 @@ _SPECIAL = re.compile(rf"[<>]|(?!{ENTITY})&")
 _ESCAPED = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _STRANGER = -0.75  # What an element pays for taking in a word that belongs outside; its own each earn 1.
 _COGNATE_LETTERS = 4
-
-CharacterLinks = Sequence[tuple[Span, Span]]
 
 
 def with_markup(passage: Passage, translation: str, links: CharacterLinks) -> str:
@@ -40,7 +38,7 @@ def with_markup(passage: Passage, translation: str, links: CharacterLinks) -> st
         text = _SPECIAL.sub(lambda found: _ESCAPED[found[0]], translation[done:place])
         parts += _NUMBERED.sub(restored, text), tag
         done = place
-    return " ".join(filter(None, ["".join(parts), *(kept.text for kept in missing.values())]))
+    return " ".join(filter(None, ["".join(parts).rstrip(" "), *(kept.text for kept in missing.values())]))
 
 
 def with_kept(passage: Passage, text: str) -> str:

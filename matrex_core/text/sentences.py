@@ -35,7 +35,8 @@ def later_starts(tokens: Tokens) -> Offsets:
     wide = (tokens.traits[ends] | tokens.traits[ends - 1]) & WIDE != 0
     # "Why?" he asked: a question or a cry inside quotes or brackets seldom ends the sentence around it.
     cries = tokens.testing(tokens.having(TERMINATOR), lambda mark: mark in "?!")
-    quoted_cry = cries[ends] & (tokens.traits[ends + 1] & (QUOTE | CLOSER) != 0) & (starts > ends + 1)
+    quoted = (tokens.traits[ends + 1] & (QUOTE | CLOSER) != 0) & (tokens.traits[ends + 1] & MARKUP == 0)
+    quoted_cry = cries[ends] & quoted & (starts > ends + 1)
     goes_on = tokens.traits[starts] & (TERMINATOR | PAUSE | CLOSER) != 0
     apart = wide | ~tokens.joined[starts] | (tokens.traits[starts] == MARKUP | OPENER)
     return starts[apart & ~quoted_cry & ~goes_on]

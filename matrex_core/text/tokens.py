@@ -156,7 +156,7 @@ def _around_inline(word: str, split: Split) -> Sequence[str]:
 
 
 def _cleaned(token: str) -> str:
-    return inline.SPACE.join(clean_chunks(token.replace(inline.SPACE, _SPACE)))
+    return inline.SPACE.join(chunk for part in token.split(inline.SPACE) for chunk in clean_chunks(part))
 
 
 def _beside_words(part: str, split: Split, before: str, after: str) -> Sequence[str]:
