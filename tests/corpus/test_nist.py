@@ -98,6 +98,11 @@ def test_damage_is_named(saved, content, message):
         mx.read_side(saved(content))
 
 
+def test_other_xml_is_not_taken_for_lines(saved):
+    with pytest.raises(mx.InputError, match="not TMX, XLIFF or mteval"):
+        mx.read_side(saved('<?xml version="1.0"?>\n<dataset/>\n', "a.xml"))
+
+
 def test_the_facts_of_a_talk_are_not_sentences(saved):
     content = "<url>a</url>\n<title>A talk</title>\n<b> Hello.\n"
     assert mx.read_side(saved(content, "train.tags.de-en.en")).lines() == ["", "A talk", "<b> Hello."]

@@ -35,7 +35,7 @@ def translated(path, translate=str.upper, **options):
         'id;title_en;title_de\n1;Chair, red;Stuhl, rot\n2;"5"" nail";Nagel\n',
         'sep=:\nid:title_en:title_de\n1:Chair, red:Stuhl, rot\n2:5" nail:Nagel\n',
         'id\ttitle_en\ttitle_de\n1\tChair, red\tStuhl, rot\n2\t5" nail\tNagel\n',
-        'Our shop,,\n\nID, Title_EN , title_de,note\n1, "Chair,\nred", "Stuhl, rot",new\n2,5" nail,Nagel\n',
+        'Our shop,,\n\nID, Title EN , title_de,note\n1, "Chair,\nred", "Stuhl, rot",new\n2,5" nail,Nagel\n',
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(saved, content):

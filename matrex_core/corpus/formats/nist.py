@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from matrex_core.corpus.documents import Template
 from matrex_core.corpus.files import FilePath, decode, display_name, line_error
+from matrex_core.corpus.formats.detection import NO_ENTITIES
 from matrex_core.errors import InputError
 
 SYSTEM = "matrex"
@@ -53,7 +54,7 @@ class NistFile(HTMLParser):
         super().__init__(convert_charrefs=False)
         self.path, self.text = path, decode(data, path, encoding).removeprefix("\ufeff")
         if (at := self.text.find("<!ENTITY")) >= 0:
-            raise self._error(at, "entities are not resolved; write out the text that they stand for")
+            raise self._error(at, NO_ENTITIES)
         self._line_starts = [0, *accumulate(map(len, io.StringIO(self.text, newline="\n")))]
         self._open: dict[str, _Tag] = {}
         self._tags: list[tuple[_Tag, _Tag]] = []  # Those of sets and documents, each with that of its set.

@@ -1,5 +1,6 @@
 """Tables as spreadsheets save them."""
 
+import codecs
 import csv
 import io
 import re
@@ -58,7 +59,7 @@ class Table:
         return replace(self, preamble=preamble, header=header, rows=rows)
 
     def find(self, name: str) -> int | None:
-        """Where the column of that name is. Case counts only where it tells two apart."""
+        """Where the column of that name is. Case and spacing count only where they tell two apart."""
         if self.header is None:
             return None
         found = [at for at, cell in enumerate(self.header.cells) if _key(cell) == _key(name)]
@@ -98,7 +99,7 @@ def parse_table(
     csv.field_size_limit(_LONGEST_CELL)
     text = decode(data, path, encoding)
     # Output is UTF-8, which a spreadsheet that saved another encoding recognises only by a BOM.
-    preamble = "\ufeff" * (not data.startswith(text[:100_000].encode()) or text.startswith("\ufeff"))
+    preamble = "\ufeff" * (text.startswith("\ufeff") or codecs.lookup(encoding).name != "utf-8")
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
     names = {_key(str(column)): str(column) for column in columns if is_name(column)}
     if declared := _SEPARATOR_LINE.fullmatch(lines[0] if lines else ""):
@@ -122,7 +123,7 @@ def parse_table(
 
 
 def _key(name: str) -> str:
-    return " ".join(normalize("NFC", name).casefold().split())
+    return " ".join(normalize("NFC", name).casefold().replace("_", " ").split())
 
 
 def _rows(

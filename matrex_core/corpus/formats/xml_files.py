@@ -6,11 +6,11 @@ from typing import TypeAlias
 from lxml import etree
 
 from matrex_core.corpus.files import FilePath, decode, line_error
+from matrex_core.corpus.formats.detection import NO_ENTITIES
 from matrex_core.errors import InputError
 
 Element: TypeAlias = etree._Element
 XML = "{http://www.w3.org/XML/1998/namespace}"
-NO_ENTITIES = "entities are not resolved; write out the text that they stand for"
 
 
 def parse_xml(data: bytes, path: FilePath, encoding: str) -> Element:
