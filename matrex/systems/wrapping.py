@@ -1,6 +1,5 @@
 """What translators that are made of others share."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -73,11 +72,7 @@ def languages_of(translator: Translator) -> tuple[str | None, str | None]:
 
 def obeys_terms(translator: Translator) -> bool:
     """Whether every hypothesis holds the forced terms of its line."""
-    # A neural search copies every stand-in. Looking the class up spares other models the import of torch.
-    neural = sys.modules.get("matrex.neural.translator")
-    return getattr(
-        translator, "obeys_terms", bool(neural and isinstance(translator, neural.NeuralTranslator))
-    )
+    return getattr(translator, "obeys_terms", False)
 
 
 def with_layers_of(source: Side, rows: Array, lines: list[str], language: str | None = None) -> Side:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from matrex_core.corpus.files import FilePath, display_name, line_error, read_bytes, suffix_of
-from matrex_core.corpus.formats.table import parse_table
+from matrex_core.corpus.formats import table
 from matrex_core.errors import InputError
 from matrex_core.progress import notice
 from matrex_core.text.languages import base_language
@@ -22,6 +22,7 @@ _SOURCE, _TARGET = {"source", "src", "term", "terms", "original"}, {"target", "t
 _CODE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
 _OTHER_SEPARATOR = re.compile(r"\S(?: {3,}| ?(?:=>?|->|→|\|\|\|) ?)\S")
 _MOST_TITLE_ROWS = 5
+_USE_TABS = "put a tab between the term and its translation, or after a term that must stay as it is"
 
 
 class Row(NamedTuple):
@@ -32,37 +33,49 @@ class Row(NamedTuple):
 
 def read_rows(path: FilePath, encoding: str) -> tuple[list[Row], tuple[str | None, ...]]:
     """The rows below any header, and the languages that this names."""
-    data, suffix = read_bytes(path), suffix_of(path)
-    tabs = suffix in (".tsv", ".tab") or (suffix != ".csv" and b"\t" in data)
-    rows = [row for row in parse_table(data, path, encoding, [], "tsv" if tabs else "csv").rows if row.width]
+    rows = _table_rows(path, encoding)
     languages: tuple[str | None, ...] = None, None
+    width, source, target = 2, 0, 1
     at = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if row.width > 1), None)
-    if at is not None and _is_header(names := [cell.strip().lower() for cell in rows[at].cells[:2]], at):
-        if _TARGET & _words(names[0]) and _SOURCE & _words(names[1]):
-            raise line_error(path, rows[at].line, "the translations come first; swap the columns")
-        languages = tuple(map(_language, names))
+    if at is not None and _is_header(names := [cell.strip().lower() for cell in rows[at].cells], at):
+        languages = _language(names[0]), _language(names[1])
+        if _TARGET & _words(names[0]) and not _TARGET & _words(names[1]):
+            source, target = target, source
+        if not any(_language(name) or _TARGET & _words(name) for name in names[2:]):
+            width = rows[at].width  # The other columns are notes.
         if at or None not in languages:  # Two letters may be a word, and a title a term.
             above = ", and what is above it as a title" * bool(at)
             notice(f"{display_name(path)}, line {rows[at].line}: read as a header{above}.")
         rows = rows[at + 1 :]
     for row in rows:
-        if row.width > 2:
+        if row.width > width:
             cause = f"it has {row.width} columns, not a term and its translation; remove the others"
             raise line_error(path, row.line, f"{cause}, or put quotation marks around a cell with a comma")
         if len(row.cells) == 1 and _OTHER_SEPARATOR.search(row.cell(0)):
-            cause = "put a tab between the term and its translation, or after a term that must stay as it is"
-            raise line_error(path, row.line, cause)
+            raise line_error(path, row.line, _USE_TABS)
     if not rows:
         raise InputError(f"{display_name(path)} has no terms")
-    return [Row(row.line, row.cell(0), row.cell(1)) for row in rows], languages
+    return [Row(row.line, row.cell(source), row.cell(target)) for row in rows], languages
+
+
+def _table_rows(path: FilePath, encoding: str) -> list[table.Row]:
+    data, is_csv = read_bytes(path), suffix_of(path) == ".csv"
+    tabs = b"\t" in data and not is_csv
+    rows = [
+        row for row in table.parse_table(data, path, encoding, [], "tsv" if tabs else "csv").rows if row.width
+    ]
+    divided = [row for row in rows if len(row.cells) > 1]
+    if not tabs and not is_csv and 0 < len(divided) <= len(rows) / 2:  # As in a list with `Acme, Inc.`
+        raise line_error(path, divided[0].line, _USE_TABS)
+    return rows
 
 
 def _is_header(names: list[str], at: int) -> bool:
     """The entry `German, Deutsch` names one language twice, and `source, Quelle` only one column."""
-    first, second = map(_language, names)
+    first, second = map(_language, names[:2])
     if first and second:
         return first != second and (not at or not _CODE.fullmatch(names[0]))
-    return names[0] != names[1] and all((_SOURCE | _TARGET) & _words(name) for name in names)
+    return names[0] != names[1] and all((_SOURCE | _TARGET) & _words(name) for name in names[:2])
 
 
 def _words(name: str) -> set[str]:

@@ -59,8 +59,7 @@ class MarkupTranslator(Around):
     def hypotheses(self, source: Side, n: int) -> NBestList:
         layers = dict(source.layers)
         documents = layers.pop(_EXACT).lines if _EXACT in layers else source.lines()
-        padding = " " * getattr(text_at(self, 0), "tokenized", False)
-        pages = [page_of(document, padding) for document in documents]
+        pages = [page_of(document, text_at(self, 0)) for document in documents]
         passages = [passage for page in pages for passage in page.passages]
         offsets, texts = offsets_of([len(page.passages) for page in pages]), [own.text for own in passages]
         plain = with_layers_of(replace(source, layers=layers), row_of_each(offsets), texts, source.language)

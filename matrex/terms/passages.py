@@ -10,11 +10,14 @@ from typing import NamedTuple
 from matrex.terms.html_pieces import Kind, Piece, pieces_of
 from matrex_core.text.inline import ENTITY, PLACEHOLDER
 from matrex_core.text.languages import UNSPACED
+from matrex_core.text.model import TextModel
 
 _BLANKS = " \t\r\n\f"
 _BLANK_RUN = re.compile(f"[{_BLANKS}]+")
 _PLACEHOLDER = re.compile(f"({PLACEHOLDER})")
 _ENTITY = re.compile(ENTITY)
+# Only models of raw text are sure to copy entities. To the others &amp; is a word, and it may be in a term.
+_PLACEHOLDER_OR_ENTITY = re.compile(f"({PLACEHOLDER}|(?!&amp;){ENTITY})")
 _SPACED_LETTER = re.compile(rf"[^\W{UNSPACED}]")
 _XLIFF_PLACEHOLDER = "x"
 
@@ -51,8 +54,8 @@ class Page(NamedTuple):
         return "".join(map(str.__add__, self.between, [*translations, ""]))
 
 
-def page_of(document: str, padding: str = "") -> Page:
-    """`padding` goes around each placeholder, for a translator that takes tokens."""
+def page_of(document: str, rules: TextModel | None = None) -> Page:
+    """For a translator with these text `rules`, if it has any."""
     page = Page([], [""])
     for divides, run in groupby(pieces_of(document), lambda piece: piece.kind == Kind.DIVIDER):
         pieces = list(run)
@@ -61,7 +64,7 @@ def page_of(document: str, padding: str = "") -> Page:
             continue
         before, inside, after = _peeled(pieces)
         page.between[-1] += before
-        page.passages.append(_passage(inside, padding))
+        page.passages.append(_passage(inside, rules))
         page.between.append(after)
     return page if page.passages else Page([Passage()], [document, ""])
 
@@ -97,9 +100,10 @@ def _peeled(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
     return before, inside, after
 
 
-def _passage(pieces: list[Piece], padding: str) -> Passage:
+def _passage(pieces: list[Piece], rules: TextModel | None) -> Passage:
     passage, root = Passage(), Element("", 0)
-    opened = [root]
+    opened, padding = [root], " " * bool(rules and rules.tokenized)
+    lifted = _PLACEHOLDER if rules and not rules.tokenized else _PLACEHOLDER_OR_ENTITY
 
     def write(text: str) -> None:
         text = _BLANK_RUN.sub(" ", text)
@@ -123,16 +127,16 @@ def _passage(pieces: list[Piece], padding: str) -> Passage:
         elif piece.kind == Kind.WHOLE:
             keep(Kept(piece.text, after_word, before_word))
         else:
-            for number, part in enumerate(_PLACEHOLDER.split(piece.text)):
+            for number, part in enumerate(lifted.split(_ENTITY.sub(_letter_or_entity, piece.text))):
                 if number % 2:
                     keep(Kept(part))
                 else:
-                    write(_ENTITY.sub(_letter_or_entity, part))
+                    write(part)
     return Passage(passage.text.rstrip(" "), root.children, passage.kept)
 
 
 def _letter_or_entity(entity: re.Match[str]) -> str:
-    """Only as letters can caf&eacute; and it&#39;s be translated. Translators copy all other entities."""
+    """Only as letters can caf&eacute; and it&#39;s be translated."""
     meaning = html.unescape(entity[0])
     in_word = entity.string[entity.start() - 1 : entity.start()].isalpha() and (
         entity.string[entity.end() : entity.end() + 1].isalpha()

@@ -11,9 +11,11 @@ from matrex.terms.units import key, unit_spans
 from matrex_core.text.inline import ENTITY
 
 _NUMBERED = re.compile(r"( ?)\{([0-9]{1,9})\}( (?!\{))?")
+_NUMBER = re.compile(r"\{[0-9]+\}")
 _SPECIAL = re.compile(rf"[<>]|(?!{ENTITY})&")
 _ESCAPED = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _STRANGER = -0.75  # What an element pays for taking in a word that belongs outside; its own each earn 1.
+_OWN_KEPT = 10
 _COGNATE_LETTERS = 4
 
 
@@ -21,7 +23,7 @@ def with_markup(passage: Passage, translation: str, links: CharacterLinks) -> st
     """HTML with each element and each kept piece exactly once. Without `links`, they are guessed."""
     tags: list[tuple[int, str]] = []
     if passage.elements:
-        placer = _Placer(translation, links or _guessed_links(passage.text, translation))
+        placer = _Placer(passage.text, translation, links or _guessed_links(passage.text, translation))
         tags += placer.tags(passage.elements, range(len(placer.units)), 0)
     missing, parts, done = dict(enumerate(passage.kept)), list[str](), 0
 
@@ -44,13 +46,13 @@ def with_markup(passage: Passage, translation: str, links: CharacterLinks) -> st
 def with_kept(passage: Passage, text: str) -> str:
     """Some of a passage or of its translation, with the pieces that its placeholders stand for."""
     kept = {f"{{{number}}}": own.text for number, own in enumerate(passage.kept)}
-    return re.sub(r"\{[0-9]+\}", lambda found: kept.get(found[0], found[0]), text)
+    return _NUMBER.sub(lambda found: kept.get(found[0], found[0]), text)
 
 
 class _Placer:
     """Each element takes a run of the translation's units from those that its parent took, so they nest."""
 
-    def __init__(self, translation: str, links: CharacterLinks) -> None:
+    def __init__(self, text: str, translation: str, links: CharacterLinks) -> None:
         self.units = unit_spans(translation)
         starts, ends = [start for start, _ in self.units], [end for _, end in self.units]
         self._links = sorted(
@@ -59,6 +61,9 @@ class _Placer:
             for unit in range(bisect_right(ends, start), bisect_left(starts, end))
         )
         self._linked = {unit for _, unit in self._links}
+        places = {found[0]: found.start() for found in _NUMBER.finditer(text)}
+        spelt = (translation[start:end] for start, end in self.units)
+        self._kept = {unit: places[own] for unit, own in enumerate(spelt) if own in places}
 
     def tags(self, elements: list[Element], room: range, place: int) -> Iterator[tuple[int, str]]:
         """Tags in order, each with its place in the text. An element without room is empty, at `place`."""
@@ -73,6 +78,10 @@ class _Placer:
             yield from self.tags(element.children, run, start)
             yield end, element.closing
 
+    def _is_free(self, unit: int, element: Element, taken: set[int]) -> bool:
+        """No element takes in a picture or a placeholder that it did not have."""
+        return unit not in taken and element.start <= self._kept.get(unit, element.start) < element.end
+
     def _links_of(self, element: Element) -> slice:
         first = bisect_left(self._links, element.start, key=lambda link: link[0][1] - 1)
         return slice(first, bisect_left(self._links, element.end, key=lambda link: link[0][0]))
@@ -84,7 +93,8 @@ class _Placer:
         for unit in range(min(own, default=0), max(own, default=-1) + 1):
             if total <= 0:
                 start, total = unit, 0
-            total = 0 if unit in taken else total + (unit in own or _STRANGER * (unit in self._linked))
+            gain = _OWN_KEPT if unit in self._kept else unit in own or _STRANGER * (unit in self._linked)
+            total = total + gain if self._is_free(unit, element, taken) else 0
             if total > most:
                 best, most = range(start, unit + 1), total
         return best
@@ -93,7 +103,7 @@ class _Placer:
         """For an element whose words have no link: a link that nobody can click would be lost."""
         at = self._links_of(element).start
         wanted = self._links[at - 1][1] + 1 if at else 0
-        free = (range(unit, unit + 1) for unit in room if unit not in taken)
+        free = (range(unit, unit + 1) for unit in room if self._is_free(unit, element, taken))
         return min(free, key=lambda run: abs(run.start - wanted), default=range(0))
 
 

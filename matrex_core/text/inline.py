@@ -27,6 +27,7 @@ PLACEHOLDER = (
 _ADDRESS = rf"(?:://|www\.)[^\s<>{FENCE}]*(*SKIP)(*FAIL)"
 _FIRST_LETTERS = f"<&{{%${FENCE}"
 _SIGN = re.compile(f"[<&{{%{FENCE}]")
+_LEFT_OPEN = re.compile(r"</?[a-zA-Z][^<> ]* |\{[^{} ]* ")
 
 
 @cache
@@ -59,8 +60,7 @@ def revealed(token: str) -> str:
 
 def with_inline_whole(raw: Side) -> Side:
     """The same text, in which no space divides a tag or a placeholder."""
-    words = "".join(raw.vocabulary.words)
-    if "<" not in words and "{" not in words:
+    if not _LEFT_OPEN.search(" ".join([*raw.vocabulary.words, ""])):
         return raw
     lines = (
         _pattern().sub(lambda found: found[0].replace(" ", SPACE), line)

@@ -30,7 +30,7 @@ DOCUMENTS = st.recursive(
     st.lists(st.sampled_from(KEPT + ENTITIES + 3 * WORDS), max_size=4).map("".join),
     lambda inner: (
         st.lists(inner, max_size=4).map("".join)
-        | st.builds('<{0} id="{1}">{2}</{0}>'.format, st.sampled_from("biap"), st.integers(0, 99), inner)
+        | st.builds('<{0} id="{1}">{2} bus</{0}>'.format, st.sampled_from("biap"), st.integers(0, 99), inner)
     ),
     max_leaves=12,
 )
@@ -62,7 +62,7 @@ class Outline(HTMLParser):
 def test_markup_comes_back_whole_and_nested_as_it_was(model, kind, document):
     for hypothesis in mx.MarkupTranslator(model(kind)).nbest([document], 2, threads=1)[0]:
         assert Outline(hypothesis.text).paths == Outline(document).paths
-        for piece in KEPT + ENTITIES * (kind not in ("own", "tokenized")):
+        for piece in KEPT + ENTITIES[kind in ("own", "tokenized") :]:
             assert hypothesis.text.count(piece.strip()) == document.count(piece.strip())
 
 
@@ -93,6 +93,12 @@ def test_tags_follow_their_words_when_those_change_places():
     (passage,) = page_of("a <b>red</b> <i>fast <u>car</u></i>").passages
     links = [((0, 1), (0, 2)), ((2, 5), (16, 20)), ((6, 10), (9, 15)), ((11, 14), (3, 8))]
     assert with_markup(passage, "un coche rápido rojo", links) == "un <i><u>coche</u> rápido</i> <b>rojo</b>"
+
+
+def test_no_element_takes_in_a_picture_from_outside():
+    (passage,) = page_of("<a>red big car</a> <img> here").passages
+    links = [((0, 3), (0, 1)), ((4, 7), (2, 3)), ((8, 11), (8, 9))]
+    assert with_markup(passage, "r b {0} c", links) == "<a>r b</a> <img> c"
 
 
 def test_what_a_translator_writes_is_text_and_no_placeholder_comes_twice():
