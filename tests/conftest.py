@@ -21,6 +21,13 @@ def data():
     return Path(os.environ["MATREX_DATA"]).resolve()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MATREX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

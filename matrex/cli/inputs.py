@@ -2,25 +2,59 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import matrex as mx
 
+Like: TypeAlias = "mx.ParallelCorpus | mx.Translator | None"
 
-def read_dev(source: str | None, references: list[str] | None, encoding: str) -> "mx.ParallelCorpus | None":
+
+def read_dev(
+    source: str | None,
+    references: list[str] | None,
+    encoding: str,
+    like: Like = None,
+    columns: tuple[str, str] | None = None,
+) -> "mx.ParallelCorpus | None":
+    """One file with both sides is read in the direction of `like`, and by the training file's `columns`."""
     if references and not source:
         raise mx.InputError("--dev-ref needs --dev-source")
     try:
-        return mx.read_parallel(source, *references or [], encoding=encoding) if source else None
+        if not source or references:
+            return mx.read_parallel(source, *references or [], encoding=encoding) if source else None
+        first, second = _languages(like)
+        named = columns and not all(map(str.isdecimal, columns))
+        return mx.read_parallel(
+            source,
+            source_lang=first,
+            target_lang=second,
+            encoding=encoding,
+            columns=columns if named else None,
+        )
     except mx.InputError as error:
         if references:
             raise
         raise mx.InputError(f"{error} (without --dev-ref, --dev-source must hold both sides)") from error
 
 
-def require_dev(source: str | None, references: list[str] | None, encoding: str) -> "mx.ParallelCorpus":
-    if (dev := read_dev(source, references, encoding)) is None:
+def require_dev(
+    source: str | None,
+    references: list[str] | None,
+    encoding: str,
+    like: Like = None,
+    columns: tuple[str, str] | None = None,
+) -> "mx.ParallelCorpus":
+    if (dev := read_dev(source, references, encoding, like, columns)) is None:
         raise mx.InputError("--dev-source must name a file")
     return dev
+
+
+def _languages(like: Like) -> tuple[str | None, str | None]:
+    from matrex.systems.wrapping import languages_of
+
+    if isinstance(like, mx.ParallelCorpus):
+        return like.source.language, like.target.language
+    return (None, None) if like is None else languages_of(like)
 
 
 def as_tokens(corpus: "mx.ParallelCorpus", raw: bool) -> "mx.ParallelCorpus":

@@ -1,17 +1,20 @@
 import time
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.inputs import require_dev
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.photo_options import TrainingPhotoOptions
 from matrex_core.errors import require_extra
 
 app = Typer(help="Neural translation.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
+@with_option_groups
 def train(
     source: options.Source,
     target: options.Target = None,
@@ -21,6 +24,7 @@ def train(
     dev_refs: options.DevRefs = None,
     tokenized: options.Tokenized = False,
     synthetic: options.Synthetic = None,
+    photos: TrainingPhotoOptions,
     minutes: Annotated[
         float | None, Option(metavar="N", help="Finish within this time, with a schedule that fits it.")
     ] = None,
@@ -51,19 +55,42 @@ def train(
     corpus = mx.read_parallel(
         source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
     )
-    dev = require_dev(dev_source, dev_refs, encoding)
+    corpus = corpus.with_photos(
+        photos.of_table(source, columns, encoding) if photos.image_column else photos.read(encoding)
+    )
+    dev = require_dev(dev_source, dev_refs, encoding, corpus, columns).with_photos(photos.of_dev(encoding))
+    if photos.image_column and dev_source and not dev_refs and not photos.dev_image_list:
+        dev = dev.with_photos(photos.of_table(dev_source, columns, encoding))
+    more = mx.read_parallel(*synthetic, encoding=encoding) if synthetic else None
+    if photos.synthetic_image_list and more is None:
+        raise mx.InputError("--synthetic-image-list is for --synthetic")
     with mx.use_threads(threads):
         mx.train_neural(
             corpus,
             dev,
             tokenized=tokenized,
-            synthetic=mx.read_parallel(*synthetic, encoding=encoding) if synthetic else None,
+            synthetic=more and more.with_photos(photos.listed(photos.synthetic_image_list, encoding)),
             minutes=minutes,
             epochs=epochs,
             preset=preset,
+            photo_encoder=photos.photo_encoder,
             seed=seed,
             device=device,
             save_to=output,
             restart=restart,
             started=started,
         )
+
+
+@app.command()
+def look(
+    model: options.Model,
+    sentence: Annotated[str, Argument(metavar="SENTENCE", help="The text to translate.")],
+    photo: Annotated[str, Argument(metavar="PHOTO", help="Its photo.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf picture.")],
+) -> None:
+    """Draw where a model looks in the photo for each word that it writes."""
+    mx.check_output(output, [model, photo])
+    seen = mx.gaze(mx.load(model), sentence, photo)
+    seen.draw(output)
+    mx.write_lines([seen.translation])

@@ -16,7 +16,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
             fields = inspect.signature(groups[parameter.name]).parameters.values()
             parameters += (field.replace(kind=parameter.KEYWORD_ONLY) for field in fields)
         else:
-            parameters.append(parameter)
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
     @wraps(command)
     def expanded(**arguments: Any) -> None:

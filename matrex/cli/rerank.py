@@ -6,6 +6,8 @@ from typer import Argument, Option, Typer
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.inputs import require_dev
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.photo_options import DevPhotoOptions, PhotoOptions
 
 app = Typer(help="Rerank n-best lists.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -18,6 +20,7 @@ Rescorers = Annotated[
 
 
 @app.command()
+@with_option_groups
 def train(
     model: Annotated[
         str, Argument(metavar="MODEL", help="A translator, or a file of n-best lists for the dev source.")
@@ -27,6 +30,8 @@ def train(
     output: options.OutputModel,
     dev_source: options.DevSource,
     dev_refs: options.DevRefs = None,
+    photos: DevPhotoOptions,
+    image_list: Annotated[str | None, Option(metavar="FILE", help="The same as --dev-image-list.")] = None,
     nbest: Annotated[int, Option(metavar="N", help="How many of a translator's hypotheses to rerank.")] = 100,
     optimizer: options.Optimizer = "mira",
     metric: options.Metric = "bleu",
@@ -37,21 +42,25 @@ def train(
     """Tune rescorers' weights together with a translator's features, and save the whole."""
     mx.check_destination(output, [model, *rescorers])
     tuning = mx.Tuning(optimizer, metric, rounds=1, nbest=nbest)
-    dev = require_dev(dev_source, dev_refs, encoding)
+    given = photos.of_dev(encoding) or PhotoOptions(photos.images, image_list).read(encoding)
+    base = mx.load(model) if Path(model).is_dir() else None
+    dev = require_dev(dev_source, dev_refs, encoding, base).with_photos(given)
     loaded = [mx.load_rescorer(path) for path in rescorers]
     with mx.use_threads(threads):
-        if Path(model).is_dir():
-            mx.train_reranker(mx.load(model), loaded, dev, tuning, seed=seed).save(output)
+        if base is not None:
+            mx.train_reranker(base, loaded, dev, tuning, seed=seed).save(output)
         else:
             lists = mx.read_nbest(model, len(dev), encoding=encoding)
             mx.Reranker.tune(lists, loaded, dev, tuning, seed=seed).save(output)
 
 
 @app.command()
+@with_option_groups
 def apply(
     model: options.Model,
     source: Source,
     lists: Lists,
+    photos: PhotoOptions,
     nbest: Annotated[
         int | None, Option(min=1, metavar="N", help="Write the N best in Moses' format, not just the best.")
     ] = None,
@@ -60,25 +69,30 @@ def apply(
     output: options.Output = "-",
 ) -> None:
     """Rerank a file of n-best lists, and write each sentence's best translation."""
-    mx.check_output(output, [model, source, lists])
-    reranker, sentences = mx.load_reranker(model), mx.read_side(source, encoding=encoding)
+    mx.check_output(output, [model, source, lists, *photos.files()])
+    reranker, sentences = (
+        mx.load_reranker(model),
+        photos.attach(mx.read_side(source, encoding=encoding), encoding),
+    )
     with mx.use_threads(threads):
         ranked = reranker.rerank(sentences, mx.read_nbest(lists, len(sentences), encoding=encoding))
     mx.write_lines(ranked.top(nbest).moses_lines() if nbest else ranked.best(), output)
 
 
 @app.command()
+@with_option_groups
 def score(
     source: Source,
     lists: Lists,
     rescorers: Rescorers,
+    photos: PhotoOptions,
     threads: options.Threads = None,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
     """Add rescorers' features to a file of n-best lists. Order and totals stay as they are."""
-    mx.check_output(output, [source, lists, *rescorers])
-    sentences = mx.read_side(source, encoding=encoding)
+    mx.check_output(output, [source, lists, *rescorers, *photos.files()])
+    sentences = photos.attach(mx.read_side(source, encoding=encoding), encoding)
     nbest = mx.read_nbest(lists, len(sentences), encoding=encoding)
     with mx.use_threads(threads):
         scored = mx.rescore(sentences, nbest, [mx.load_rescorer(path) for path in rescorers])

@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from matrex.neural.photos.sight import Features
 from matrex.neural.subwords import END, PAD
-from matrex_core.arrays import Array, Ids, Offsets, gather_rows
+from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows
+from matrex_core.photos.layer import NO_PHOTO
+
+HIDDEN_PHOTOS = 0.2  # The share that each epoch goes without, so that the network can translate text alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +55,23 @@ class Pieces:
 class Batch(NamedTuple):
     source: Offsets  # (sentences, length)
     target: Offsets
+    photos: Tensor | None = None  # Valid until the next batch is made: (sentences, regions, channels)
 
 
 class TrainingBatches:
     """Pairs of similar length, in few distinct shapes: kernels and CUDA graphs are built for each shape."""
 
-    def __init__(self, source: Pieces, target: Pieces, tokens: int, *, coarse: bool) -> None:
-        self._sides = source, target
+    def __init__(
+        self,
+        source: Pieces,
+        target: Pieces,
+        tokens: int,
+        *,
+        coarse: bool,
+        photos: Features | None = None,
+        precision: torch.dtype = torch.float32,
+    ) -> None:
+        self._sides, self._photos = (source, target), photos
         longer = np.maximum(source.lengths, target.lengths)
         widths = [8]
         while widths[-1] < longer.max():
@@ -68,6 +84,8 @@ class TrainingBatches:
         self._widths = np.maximum.accumulate(self._widths, axis=1)
         if coarse:
             self._widths += -self._widths % 8
+        # One place for all batches' photos: fresh memory of that size costs more than filling it.
+        self._features = photos and torch.empty(self._rows.max(), *photos.shape, dtype=precision)
         self._starts = [0]
         descending = np.sort(self._shape_of)[::-1]
         while (start := self._starts[-1] + self._rows[descending[self._starts[-1]]]) < len(descending):
@@ -82,17 +100,22 @@ class TrainingBatches:
             epoch, at = divmod(first, len(self))
             random = np.random.default_rng([seed, epoch])
             order = np.argsort(random.random(len(self._shape_of)) - self._shape_of)
-            for start in random.permutation(self._starts)[at::stride]:
-                yield self._batch(order[start:])
+            starts, hidden = random.permutation(self._starts), random.random(len(order)) < HIDDEN_PHOTOS
+            for start in starts[at::stride]:
+                yield self._batch(order[start:], hidden)
                 first += stride
 
-    def _batch(self, longest_first: Array) -> Batch:
+    def _batch(self, longest_first: Array, hidden: Flags) -> Batch:
         shape = self._shape_of[longest_first[0]]
         rows = longest_first[: self._rows[shape]]
         widths = self._widths[:, shape]
-        return Batch(
-            *(side.select(rows).padded(width) for side, width in zip(self._sides, widths, strict=True))
+        source, target = (
+            side.select(rows).padded(width) for side, width in zip(self._sides, widths, strict=True)
         )
+        if self._photos is None or self._features is None:
+            return Batch(source, target)
+        index = np.where(hidden[rows], NO_PHOTO, self._photos.index[rows])
+        return Batch(source, target, self._photos.read(index, self._features))
 
 
 def by_length(lengths: Array, costs: Array, budget: int) -> list[Array]:

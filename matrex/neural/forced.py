@@ -6,12 +6,15 @@ from torch import Tensor
 
 from matrex.neural.batches import Pieces
 from matrex.neural.network import Grouping, Network
+from matrex.neural.photos.attention import View
 from matrex.neural.subwords import END
 from matrex_core.arrays import Array, Doubles
 
 
 @torch.inference_mode()
-def forced_scores(network: Network, source: Pieces, targets: Pieces, sentence_of: Array) -> Doubles:
+def forced_scores(
+    network: Network, source: Pieces, targets: Pieces, sentence_of: Array, view: View | None = None
+) -> Doubles:
     """ln P(target | its source sentence), END included.
 
     The decoder walks the tree of the targets' prefixes a level at a time, so a shared prefix is run once.
@@ -20,7 +23,7 @@ def forced_scores(network: Network, source: Pieces, targets: Pieces, sentence_of
     def tensor(values: Array) -> Tensor:
         return torch.from_numpy(values.astype(np.int64)).to(network.device)
 
-    state = network.start(tensor(source.padded()))
+    state = network.start(tensor(source.padded()), view)
     table, totals = targets.padded(), np.zeros(len(targets))
     unfinished = np.arange(len(targets))
     # Rows are a level's distinct prefixes, in the order of their sentences.

@@ -41,7 +41,7 @@ class Learner:
             "updates": weights.new_zeros(()),
         }
         self._batch_loss, self._loss = weights.new_zeros(2), weights.new_zeros(2)
-        self._run: Callable[[Tensor, Tensor], None] | None = None
+        self._run: Callable[..., None] | None = None
 
     def update(self, batch: Batch, number: int, rate: float, dropout: float) -> None:
         """Make the `number`-th update, counted from one."""
@@ -53,7 +53,7 @@ class Learner:
         self._network.dropout.offsets.seed(number * self._workers.count + self._workers.rank)
         state = self.state
         self._working.copy_(state["weights"])
-        self._run(*map(torch.from_numpy, batch))
+        self._run(*(torch.as_tensor(values) for values in batch if values is not None))
         self._loss += self._batch_loss
         gradient = self._workers.add_up(self._working_gradient.float())
         # Dividing by a constant gives a token the same weight in a full batch and in an epoch's last one.
@@ -83,13 +83,15 @@ class Learner:
         self._loss.zero_()
         return total / max(pieces, 1)
 
-    def _differentiate(self, source: Tensor, target: Tensor) -> None:
+    def _differentiate(self, source: Tensor, target: Tensor, photos: Tensor | None = None) -> None:
         network, recipe = self._network, self._recipe
         passes = 2 if recipe.consistency else 1
         previous = functional.pad(target[:, :-1], (1, 0), value=END)
-        vectors = network(source.repeat(passes, 1), previous.repeat(passes, 1)).view(
-            passes, target.numel(), -1
-        )
+        view = None
+        if photos is not None and network.photo_attention:
+            view = network.photo_attention.view(photos, passes)
+        vectors = network(source.repeat(passes, 1), previous.repeat(passes, 1), view)
+        vectors = vectors.view(passes, target.numel(), -1)
         weights = network.output_weights
         output = output_gradients(
             vectors, weights, target.flatten(), recipe.label_smoothing, recipe.consistency

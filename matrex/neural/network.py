@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from matrex.neural.dropout import Dropout
+from matrex.neural.photos.attention import PhotoAttention, View
 from matrex.neural.subwords import PAD
 
 
@@ -35,6 +36,7 @@ class DecoderState:
 
     per_sentence: list[Tensor]
     per_row: list[Tensor]
+    view: View | None = None
     position: int = 0
 
     def keep_rows(self, rows: Tensor) -> None:
@@ -42,6 +44,7 @@ class DecoderState:
 
     def keep_sentences(self, sentences: Tensor) -> None:
         self.per_sentence = [values.index_select(0, sentences) for values in self.per_sentence]
+        self.view = self.view and View(*(values.index_select(0, sentences) for values in self.view))
 
 
 class Network(nn.Module, ABC):
@@ -52,14 +55,15 @@ class Network(nn.Module, ABC):
         self.embeddings = nn.Parameter(torch.randn(ids, width) * width**-0.5)
         self.output_ids = output_ids
         self.dropout = Dropout()
+        self.photo_attention: PhotoAttention | None = None
 
     @abstractmethod
-    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
+    def forward(self, source: Tensor, previous: Tensor, view: View | None = None) -> Tensor:
         """The vector that predicts each target id from the `previous` ones: (sentences, length, width)."""
 
     @abstractmethod
-    def start(self, source: Tensor) -> DecoderState:
-        """Encode padded ids: (sentences, length)."""
+    def start(self, source: Tensor, view: View | None = None) -> DecoderState:
+        """Encode padded ids: (sentences, length). Without a `view`, no sentence has a photo."""
 
     @abstractmethod
     def step(self, state: DecoderState, previous: Tensor, grouping: Grouping) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from matrex.neural.network import Grouping, Network
+from matrex.neural.photos.attention import View
 from matrex.neural.subwords import END, ID_BLOCK, PAD, PLACEHOLDERS, UNKNOWN
 
 _PLACEHOLDERS = slice(PLACEHOLDERS.start, PLACEHOLDERS.stop)
@@ -29,13 +30,15 @@ class Search(NamedTuple):
 
 
 @torch.inference_mode()
-def beam_search(network: Network, source: Tensor, search: Search) -> list[list[Found]]:
+def beam_search(
+    network: Network, source: Tensor, search: Search, view: View | None = None
+) -> list[list[Found]]:
     """For each padded sentence, its translations by falling log probability per piece.
 
     Each holds every placeholder of its source exactly once, and no other.
     """
     found: list[list[Found]] = [[] for _ in source]
-    state = network.start(source)
+    state = network.start(source, view)
     placeholders = torch.arange(PLACEHOLDERS.start, PLACEHOLDERS.stop, device=source.device)
     # For each sentence that is still open:
     sentences = torch.arange(len(source), device=source.device)

@@ -18,7 +18,9 @@ from matrex.neural.checkpoints import Checkpoints
 from matrex.neural.coding import Coder
 from matrex.neural.copy_lessons import copy_lessons
 from matrex.neural.learner import Learner, flatten_weights
-from matrex.neural.settings import Architecture, Recipe, default_recipe
+from matrex.neural.photos.resnet import DEFAULT_ENCODER
+from matrex.neural.photos.sight import Sight
+from matrex.neural.settings import Architecture, Recipe, default_recipe, photo_width
 from matrex.neural.subwords import Subwords
 from matrex.neural.trainer import Trainer
 from matrex.neural.translator import Lengths, NeuralTranslator, build_network
@@ -26,10 +28,11 @@ from matrex.neural.workers import join_workers
 from matrex_core.arrays import Array, Flags
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus, with_synthetic
-from matrex_core.device import choose_device, device_name, torch_threads
+from matrex_core.device import choose_device, device_name, torch_threads, training_precision
 from matrex_core.errors import InputError, require_range
 from matrex_core.metrics.scores import score
-from matrex_core.progress import log
+from matrex_core.photos.layer import Photos
+from matrex_core.progress import log, notice
 from matrex_core.storage import check_destination
 from matrex_core.text.model import TextModel
 
@@ -47,6 +50,8 @@ def train_neural(
     minutes: float | None = None,
     seed: int = 1,
     preset: str | Architecture | None = None,
+    photos: bool = True,
+    photo_encoder: str = DEFAULT_ENCODER,
     device: str | None = None,
     save_to: FilePath | None = None,
     restart: bool = False,
@@ -55,6 +60,8 @@ def train_neural(
 ) -> NeuralTranslator:
     """Train a translator, keeping the weights that do best on `dev`. `settings` are fields of `Recipe`.
 
+    If the corpus has photos, the model attends to them, through the ResNet that `photo_encoder` names,
+    unless `photos` is false.
     With `save_to`, the model is saved there, and a run that was killed resumes from its checkpoint unless
     told to `restart`. `minutes` count from the call, or from `started`, a reading of `time.monotonic`.
     """
@@ -80,25 +87,49 @@ def train_neural(
         subwords = Subwords.learn(tokens, recipe.subwords)
         source, target = training_pieces(tokens, Coder(text, subwords), seed)
 
+        sight, features = None, None
+        if photos and tokens.source.photos.present.any():
+            waited = time.monotonic()
+            sight = Sight.learn(tokens.source.photos, photo_width(recipe.architecture), photo_encoder, place)
+            sight.features(dev.source.photos, store=True)
+            lessons = Photos.none(len(source) - len(tokens))
+            features = sight.features(Photos.concatenate([tokens.source.photos, lessons]), store=True)
+            started += time.monotonic() - waited  # Or a first run would be left with no time to learn in.
         identity = {"data": _digest(source, target, dev), "minutes": minutes, "seed": seed}
         identity |= {"tokenized": tokenized, "processes": workers.count, **asdict(recipe)}
+        identity["photos"] = features and features.digest()
         checkpoints = None if save_to is None else Checkpoints(save_to, identity)
         saved = checkpoints and checkpoints.load(restart=restart)
 
         torch.manual_seed(seed)
-        network = build_network(recipe.architecture, subwords).to(place)
-        translator = NeuralTranslator(text, subwords, recipe.architecture, network, _lengths(source, target))
+        network = build_network(recipe.architecture, subwords, sight).to(place)
+        translator = NeuralTranslator(
+            text, subwords, recipe.architecture, network, _lengths(source, target), sight=sight
+        )
         learner = Learner(network, recipe, workers)
         weights = flatten_weights(network)
         if workers.leads:
             rows.announce()
+            pictured = f" ({tokens.source.photos.present.sum():,} with photos)" if sight else ""
             log.info(
                 f"Training a {recipe.architecture.kind} of {len(weights):,} weights "
-                f"on {len(tokens):,} pairs, with {workers.count} x {device_name(place)}."
+                f"on {len(tokens):,} pairs{pictured}, "
+                f"with {workers.count} x {device_name(place)}."
             )
+            if sight and not dev.source.photos.present.any():
+                notice(
+                    "The dev set has no photos, so checkpoints are chosen by their text-only translations."
+                )
         trainer = Trainer(
             learner,
-            TrainingBatches(source, target, recipe.batch_tokens, coarse=gpu),
+            TrainingBatches(
+                source,
+                target,
+                recipe.batch_tokens,
+                coarse=gpu,
+                photos=features,
+                precision=training_precision(place),
+            ),
             recipe,
             workers,
             _dev_scorer(translator, weights, dev),

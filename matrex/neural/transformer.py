@@ -12,28 +12,34 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from matrex.neural.network import DecoderState, Grouping, Network
+from matrex.neural.photos.attention import PhotoAttention, PhotoSize, View
 from matrex.neural.settings import Architecture
 
 
 class Transformer(Network):
-    def __init__(self, size: Architecture, ids: int, output_ids: int) -> None:
+    def __init__(self, size: Architecture, ids: int, output_ids: int, photo: PhotoSize | None = None) -> None:
         super().__init__(size.width, ids, output_ids)
         self.encoder = cast(list[_Layer], nn.ModuleList(_Layer(size) for _ in range(size.layers)))
         self.decoder = cast(list[_Layer], nn.ModuleList(_Layer(size) for _ in range(size.layers)))
         self.readers = cast(list[_Reader], nn.ModuleList(_Reader(size) for _ in range(size.layers)))
         self.output_norm = nn.LayerNorm(size.width)
+        if photo:
+            self.photo_attention = PhotoAttention(photo, size.width, self.dropout)
+            self.photo_output = nn.Linear(photo.width, size.width, bias=False)
 
-    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
+    def forward(self, source: Tensor, previous: Tensor, view: View | None = None) -> Tensor:
         encoded = self.start(source)
         states = self._embed_from(0, previous)
         future = states.new_full((previous.shape[1],) * 2, -torch.inf).triu(1)
         for layer, reader, memory in self._decoder_layers(encoded):
             states = states + self.dropout(layer.attend(layer.project(states), future))
             states = states + self.dropout(reader.output(reader.attend(reader.ask(states), *memory)))
+            if view and self._looks(layer):
+                states = states + self.dropout(self._look(states, view))
             states = states + self.dropout(layer.feed_forward(states))
         return self.output_norm(states)
 
-    def start(self, source: Tensor) -> DecoderState:
+    def start(self, source: Tensor, view: View | None = None) -> DecoderState:
         padding = self.padding_bias(source)[:, None]
         states = self._embed_from(0, source)
         for layer in self.encoder:
@@ -41,7 +47,7 @@ class Transformer(Network):
             states = states + self.dropout(layer.feed_forward(states))
         states = _normalise(states)
         return DecoderState(
-            [padding, *(part for reader in self.readers for part in reader.index(states))], []
+            [padding, *(part for reader in self.readers for part in reader.index(states))], [], view
         )
 
     def step(self, state: DecoderState, previous: Tensor, grouping: Grouping) -> Tensor:
@@ -55,9 +61,20 @@ class Transformer(Network):
             states += layer.attend([queries, keys, values], None)
             read = reader.attend(grouping.spread(reader.ask(states)[:, 0]), *memory)
             states += reader.output(grouping.collect(read))[:, None]
+            if state.view and self._looks(layer):
+                states += grouping.collect(self._look(grouping.spread(states[:, 0]), state.view))[:, None]
             states += layer.feed_forward(states)
         state.position += 1
         return self.output_norm(states[:, 0])
+
+    def _looks(self, layer: "_Layer") -> bool:
+        """One layer does, since looking costs as much as all the rest of it."""
+        return layer is self.decoder[len(self.decoder) // 2]
+
+    def _look(self, states: Tensor, view: View) -> Tensor:
+        assert self.photo_attention
+        states = _normalise(states)
+        return self.photo_output(self.photo_attention(states, states, view))
 
     def _decoder_layers(self, state: DecoderState) -> Iterable[tuple["_Layer", "_Reader", list[Tensor]]]:
         padding, *parts = state.per_sentence

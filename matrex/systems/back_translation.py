@@ -2,7 +2,7 @@
 
 from matrex.systems.translator import Translator, require_translator
 from matrex_core.corpus.parallel import ParallelCorpus
-from matrex_core.corpus.side import Sentences, as_side
+from matrex_core.corpus.side import PHOTOS, Sentences, as_side
 from matrex_core.errors import InputError
 from matrex_core.text.languages import base_language
 
@@ -12,7 +12,7 @@ def back_translate(
 ) -> ParallelCorpus:
     """Pair each line of target text with a source that `reverse`, a target-to-source translator, makes up.
 
-    Give the result to `train` or `train_neural` as `synthetic`.
+    Give the result to `train` or `train_neural` as `synthetic`. Each line keeps its photo.
     """
     require_translator(reverse)
     target, text = as_side(monolingual, "monolingual"), getattr(reverse, "text", None)
@@ -23,4 +23,5 @@ def back_translate(
             "back-translation needs one trained the other way round"
         )
     source = reverse.translate(target, threads=threads)
-    return ParallelCorpus(source, target, source_lang=writes, target_lang=target.language or reads)
+    pairs = ParallelCorpus(source, target, source_lang=writes, target_lang=target.language or reads)
+    return pairs.with_photos(target.layers.get(PHOTOS))

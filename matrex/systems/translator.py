@@ -10,6 +10,7 @@ from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import InputError, ModelError
 from matrex_core.parallel import use_threads
+from matrex_core.photos.layer import GivenPhotos
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle, save_bundle
 
@@ -25,15 +26,20 @@ class Translator(Protocol):
     def to_bundle(self) -> Bundle:
         raise ModelError(f"{type(self).__name__} cannot be saved: it has no to_bundle method")
 
-    def translate(self, sentences: Sentences, *, threads: int | None = None) -> list[str]:
-        """One finished line for each line given."""
+    def translate(
+        self, sentences: Sentences, *, photos: GivenPhotos = None, threads: int | None = None
+    ) -> list[str]:
+        """One finished line for each line given. `photos` are as for `Side.with_photos`."""
+        source = as_side(sentences).with_photos(photos)
         with use_threads(threads):
-            return [text for batch in self.nbest_batches(sentences, 1) for text in batch.best()]
+            return [text for batch in self.nbest_batches(source, 1) for text in batch.best()]
 
-    def nbest(self, sentences: Sentences, n: int, *, threads: int | None = None) -> NBestList:
+    def nbest(
+        self, sentences: Sentences, n: int, *, photos: GivenPhotos = None, threads: int | None = None
+    ) -> NBestList:
         """The `n` best distinct translations of each line."""
         with use_threads(threads):
-            return NBestList.concatenate(list(self.nbest_batches(sentences, n)))
+            return NBestList.concatenate(list(self.nbest_batches(as_side(sentences).with_photos(photos), n)))
 
     def nbest_batches(self, sentences: Sentences, n: int) -> Iterator[NBestList]:
         """`nbest`, a batch of lines at a time, so that memory does not grow with the output."""

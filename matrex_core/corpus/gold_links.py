@@ -25,6 +25,12 @@ class GoldLinks:
     def select(self, rows: Array) -> "GoldLinks":
         return GoldLinks(self.sure.select(rows), self.possible.select(rows))
 
+    def reversed(self) -> "GoldLinks":
+        """For the same pairs with source and target swapped."""
+        return GoldLinks(
+            *(Links.from_unsorted(own.target, own.source, own.offsets) for own in (self.sure, self.possible))
+        )
+
 
 def as_gold(links: GoldLinks | Links, lines: int) -> GoldLinks:
     """For so many lines: blank ones after those are dropped, as editors leave them."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from matrex_core.arrays import Array, Flags
-from matrex_core.corpus.side import Sentences, Side, as_side
+from matrex_core.corpus.side import PHOTOS, Sentences, Side, as_side
 from matrex_core.errors import InputError
+from matrex_core.photos.layer import GivenPhotos
 from matrex_core.progress import notice
 
 MAX_TRAINING_TOKENS = 400
@@ -63,6 +64,10 @@ class ParallelCorpus:
             self.source.with_trees(source), self.target.with_trees(target), self.more_references
         )
 
+    def with_photos(self, photos: GivenPhotos) -> "ParallelCorpus":
+        """They go with the source: see `Side.with_photos`."""
+        return ParallelCorpus(self.source.with_photos(photos), self.target, self.more_references)
+
     def followed_by(self, other: "ParallelCorpus") -> "ParallelCorpus":
         """Both corpora's pairs, for training: further references are dropped."""
         return ParallelCorpus(
@@ -70,7 +75,7 @@ class ParallelCorpus:
         )
 
     def reversed(self) -> "ParallelCorpus":
-        return ParallelCorpus(self.target, self.source)
+        return ParallelCorpus(self.target.with_photos(self.source.layers.get(PHOTOS)), self.source)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,10 @@ import numpy as np
 from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_sums
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.errors import InputError
+from matrex_core.photos.layer import GivenPhotos, Photos
 
 _LINES_AT_ONCE = 2_000
-TREES = "trees"
+TREES, PHOTOS = "trees", "photos"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,12 +67,15 @@ class Side:
     @classmethod
     def concatenate(cls, sides: Sequence["Side"]) -> Self:
         firsts = offsets_of([len(side.vocabulary) for side in sides]).tolist()
-        return cls.from_ids(
+        joined = cls.from_ids(
             [word for side in sides for word in side.vocabulary.words],
             np.concatenate([side.tokens + first for side, first in zip(sides, firsts, strict=False)]),
             join_offsets([side.offsets for side in sides]),
             sides[0].language,
         )
+        if not any(PHOTOS in side.layers for side in sides):
+            return joined
+        return joined.with_photos(Photos.concatenate([side.photos for side in sides]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -117,6 +121,17 @@ class Side:
         if not hasattr(trees, "for_lines"):
             raise InputError(f"expected trees or a parser, not a {type(trees).__name__}; use read_trees")
         return replace(self, layers={**self.layers, TREES: trees.for_lines(self)})
+
+    def with_photos(self, photos: GivenPhotos) -> Self:
+        """With what `read_photos` gives, or each line's photo as a path, as bytes or as None."""
+        if photos is None:
+            return self
+        layer = photos if isinstance(photos, Photos) else Photos.of(photos)
+        return replace(self, layers={**self.layers, PHOTOS: layer.for_lines(len(self))})
+
+    @property
+    def photos(self) -> Photos:
+        return self.layers[PHOTOS] if PHOTOS in self.layers else Photos.none(len(self))
 
     def map_words(self, function: Callable[[str], str]) -> "Side":
         """Respell every token, calling `function` once for each distinct word."""

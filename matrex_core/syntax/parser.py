@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from matrex_core.arrays import Array, offsets_of
+from matrex_core.cache import cache_folder
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, ProgramError, require_choice, require_extra
@@ -129,11 +130,10 @@ class StanzaParser:
         return self._pipelines[language]
 
     def _cached_parses(self, pipeline: Any, sentences: Sequence[list[str]]) -> Iterator[Parse]:
-        from platformdirs import user_cache_path
 
         from matrex_core.device import torch_threads
 
-        folder = Path(self.cache or user_cache_path("matrex"))
+        folder = Path(self.cache or cache_folder())
         folder.mkdir(parents=True, exist_ok=True)
         identity = _identity(pipeline, self.kind)
         keys = [hashlib.sha256(identity + "\n".join(words).encode()).digest()[:16] for words in sentences]
