@@ -7,17 +7,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from matrex_core.arrays import Array
 from matrex_core.errors import require_range
+from matrex_core.spill import give_back
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
+cluster: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("cluster", default=None)  # Its map.
 
 
 def thread_count() -> int:
@@ -46,6 +48,18 @@ def shards(cumulative_cost: Array, shard_cost: int) -> list[range]:
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. Workers stay only a little ahead of the consumer, which bounds memory."""
+    for result in _on_threads(function, items):
+        yield result
+        del result
+        give_back()
+
+
+def shard_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`parallel_map` for a function whose only effect is its result, so that it can run on a cluster."""
+    return (cluster.get() or parallel_map)(function, items)
+
+
+def _on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     remaining = iter(items)
     first = list(islice(remaining, thread_count()))
     items, workers = chain(first, remaining), len(first)

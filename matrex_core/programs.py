@@ -32,8 +32,13 @@ def find_program(names: Sequence[str], variable: str, place: FilePath | None = N
 class Scratch:
     """A folder to run programs in. Arguments should name its files relatively: its path may hold spaces."""
 
+    def __init__(self, place: FilePath | None = None) -> None:
+        self._place = place
+
     def __enter__(self) -> Self:
-        self.folder = Path(tempfile.mkdtemp(prefix="matrex-"))
+        self.folder = Path(
+            tempfile.mkdtemp(prefix=".matrex-" if self._place else "matrex-", dir=self._place)
+        ).absolute()
         self._janitor = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("janitor.py"), self.folder],
             stdin=subprocess.PIPE,

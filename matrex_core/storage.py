@@ -15,6 +15,7 @@ import numpy as np
 
 from matrex_core.arrays import Array
 from matrex_core.errors import ModelError
+from matrex_core.spill import whole_file
 
 FORMAT_VERSION = 1
 MANIFEST = "matrex-model.json"
@@ -148,7 +149,13 @@ def _write_part(bundle: Bundle, data: Path, prefix: str) -> _Part:
 
 
 def _write_file(path: Path, content: Array | bytes | memoryview) -> _File:
-    with path.open("wb") as file:
+    if isinstance(content, np.ndarray) and (scratch := whole_file(content)):
+        try:
+            path.hardlink_to(scratch)
+        except OSError:  # It is on another disk.
+            shutil.copyfile(scratch, path)
+        content = b""
+    with path.open("ab") as file:
         if isinstance(content, bytes | memoryview):
             file.write(content)
         else:

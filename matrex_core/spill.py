@@ -1,0 +1,193 @@
+"""Arrays that move to scratch files when they grow large, and are mapped back.
+
+The files are .npy, so a model takes them over by a hard link. Each goes when its last array does.
+"""
+
+import atexit
+import ctypes
+import io
+import mmap
+import os
+import secrets
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from matrex_core.arrays import Array
+from matrex_core.errors import InputError
+from matrex_core.memory import memory_budget
+
+_HEADER = 1024
+_place: ContextVar[Path | None] = ContextVar("scratch", default=None)
+_mappings: "weakref.WeakSet[Mapping]" = weakref.WeakSet()
+_lock = threading.Lock()
+_settled = 0  # The resident bytes after pages were last given back.
+
+
+class Mapping(mmap.mmap):
+    path: Path
+    hot: bool  # Read at random, so giving its pages back would only bring them in again.
+
+
+@contextmanager
+def use_scratch(folder: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Keep the block's scratch files under `folder`, unless MATREX_SCRATCH names another."""
+    token = _place.set(Path(folder).absolute() if folder else _place.get())
+    try:
+        yield
+    finally:
+        _place.reset(token)
+
+
+def scratch_file(suffix: str) -> Path:
+    with _lock:
+        folder = _scratch_folder(os.environ.get("MATREX_SCRATCH") or _place.get())
+    return folder / f"{secrets.token_hex(8)}{suffix}"
+
+
+@cache
+def _scratch_folder(place: str | Path | None) -> Path:
+    from matrex_core.programs import Scratch
+
+    with _writing(place or "the temporary folder"):
+        scratch = Scratch(place).__enter__()  # Its janitor also cleans up after a kill.
+    atexit.register(scratch.__exit__)
+    return scratch.folder
+
+
+@contextmanager
+def _writing(place: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write scratch files in {place}: {error.strerror}; set MATREX_SCRATCH to another folder"
+        ) from error
+
+
+class Column:
+    """An array that is built piece by piece. It stays in memory up to `limit` bytes."""
+
+    def __init__(self, dtype: DTypeLike, limit: int | None = None) -> None:
+        self._empty = np.empty(0, dtype)
+        self._limit = min(memory_budget() // 128, 32 << 20) if limit is None else limit
+        self._pieces: list[Array] = []
+        self._held = self._rows = 0
+        self._path: Path | None = None
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def append(self, piece: Array) -> None:
+        """The piece must not change afterwards."""
+        piece = np.ascontiguousarray(piece, self._empty.dtype)
+        self._rows, self._held = self._rows + len(piece), self._held + piece.nbytes
+        # A view would keep all of its base alive.
+        self._pieces.append(piece if piece.base is None or self._held > self._limit else _copy(piece))
+        if self._held > self._limit:
+            self._flush()
+
+    def finish(self, *, hot: bool = False) -> Array:
+        """The whole array. Nothing can be appended afterwards."""
+        if self._path is None:
+            pieces, self._pieces = self._pieces, []
+            return pieces[0] if len(pieces) == 1 else _joined([self._empty, *pieces])
+        self._flush()
+        header, shape = io.BytesIO(), (self._rows, *self._empty.shape[1:])
+        fields = {
+            "descr": np.lib.format.dtype_to_descr(self._empty.dtype),
+            "fortran_order": False,
+            "shape": shape,
+        }
+        header.write(np.lib.format.magic(1, 0) + (_HEADER - 10).to_bytes(2, "little"))
+        header.write(repr(fields).encode().ljust(_HEADER - 11) + b"\n")
+        with _writing(self._path.parent), self._path.open("r+b") as file:
+            file.write(header.getvalue())
+            mapping = Mapping(file.fileno(), 0)
+        mapping.path, mapping.hot = self._path, hot
+        self._cleanup.detach()
+        weakref.finalize(mapping, self._path.unlink, missing_ok=True)
+        with _lock:
+            _mappings.add(mapping)
+        return np.ndarray(shape, self._empty.dtype, mapping, _HEADER)
+
+    def _flush(self) -> None:
+        """Written, not mapped, so that a full disk is an error and no crash."""
+        if self._path is None:
+            self._path, self._pieces = scratch_file(".npy"), [np.zeros(_HEADER, np.uint8), *self._pieces]
+            self._cleanup = weakref.finalize(self, self._path.unlink, missing_ok=True)
+        with _writing(self._path.parent), self._path.open("ab") as file:
+            for piece in self._pieces:
+                file.write(piece.reshape(-1).view(np.uint8).data)
+        self._pieces, self._held = [], 0
+
+
+def _copy(piece: Array) -> Array:
+    return _joined([piece])
+
+
+def _joined(pieces: list[Array]) -> Array:
+    """As bytes: NumPy would copy records field by field."""
+    flat = np.concatenate([piece.reshape(-1).view(np.uint8) for piece in pieces])
+    return flat.view(pieces[0].dtype).reshape(-1, *pieces[0].shape[1:])
+
+
+def column_of(pieces: Iterable[Array], dtype: DTypeLike, *, hot: bool = False) -> Array:
+    column = Column(dtype)
+    for piece in pieces:
+        column.append(piece)
+    return column.finish(hot=hot)
+
+
+def spilled(array: Array) -> Array:
+    """The same values, on disk if there are many."""
+    if (
+        mapping_of(array) is not None
+        or array.nbytes <= (column := Column((array.dtype, array.shape[1:])))._limit
+    ):
+        return array
+    column.append(array)
+    return column.finish()
+
+
+def mapping_of(array: Array) -> Mapping | None:
+    base: object = array
+    while isinstance(base, np.ndarray):
+        base = base.base
+    return base if isinstance(base, Mapping) else None
+
+
+def whole_file(array: Array) -> Path | None:
+    """The scratch file that holds just this array."""
+    mapping = array.base
+    whole = isinstance(mapping, Mapping) and array.nbytes + _HEADER == len(mapping)
+    return mapping.path if whole and isinstance(mapping, Mapping) else None
+
+
+def give_back(*, now: bool = False) -> None:
+    """Once the process has grown, drop the pages that it has read from scratch files, and freed memory."""
+    global _settled
+    if not _mappings or not (resident := _resident()):
+        return
+    with _lock:
+        if now or resident > _settled + min(memory_budget() // 16, 128 << 20):
+            for mapping in [own for own in _mappings if not own.hot]:
+                mapping.madvise(mmap.MADV_DONTNEED)
+            with suppress(AttributeError):
+                ctypes.CDLL(None).malloc_trim(0)
+            resident = _settled = _resident()
+        _settled = min(_settled, resident)
+
+
+def _resident() -> int:
+    try:
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0
