@@ -24,5 +24,5 @@ $(VENV)/.core: setup.cfg constraints.txt
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.core
-	$(INSTALL) ".[neural,syntax,kenlm,dev]"
+	$(INSTALL) ".[neural,syntax,kenlm,serve,cluster,dev]"
 	touch $@

@@ -16,6 +16,12 @@ def notice(message: str) -> None:
 
 
 @contextmanager
+def without_bars() -> Iterator[None]:
+    with _bar_shown:
+        yield
+
+
+@contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar. Only the outermost bar shows, and only on a terminal."""
     if not (sys.stderr and sys.stderr.isatty() and _bar_shown.acquire(blocking=False)):

@@ -123,7 +123,9 @@ def align(
         if "giza" in aligning.names:
             raise mx.InputError("GIZA++ keeps no model that could be saved")
 
-    lines, languages = read_parallel_lines(source, target, encoding=encoding, columns=columns)
+    lines, languages = read_parallel_lines(
+        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
+    )
     corpus = mx.ParallelCorpus(
         lines[0], lines[1], source_lang=source_lang or languages[0], target_lang=target_lang or languages[1]
     )

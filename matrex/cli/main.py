@@ -7,6 +7,8 @@ import typer
 from matrex.cli import (
     align,
     back_translate,
+    clean,
+    data,
     demo,
     extract,
     links,
@@ -17,8 +19,10 @@ from matrex.cli import (
     pivot,
     rerank,
     restore,
+    run_task,
     score,
     select,
+    serve,
     smooth,
     span_links,
     text,
@@ -41,7 +45,7 @@ for commands in (
     (demo.demo, train.train, translate.translate, tune.tune, score.score, back_translate.back_translate),
     (text.tokenize, text.truecase, text.detokenize, align.align, align.symmetrize, extract.extract),
     (parse.parse, span_links.subtrees, span_links.chunk, smooth.smooth, select.select, pivot.pivot),
-    (restore.speech, verify.verify),
+    (restore.speech, verify.verify, data.data, clean.clean, run_task.run, serve.serve),
 ):
     for command in commands:
         app.command()(command)

@@ -20,9 +20,7 @@ def pivot(
 ) -> None:
     """Join two translators into one that goes through a middle language."""
     mx.check_destination(output, [first, second])
-    joined, dev = (
-        mx.Pivot(mx.load(first), mx.load(second), handover),
-        read_dev(dev_source, dev_refs, encoding),
-    )
+    joined = mx.Pivot(mx.load(first), mx.load(second), handover)
+    dev = read_dev(dev_source, dev_refs, encoding, joined)
     with mx.use_threads(threads):
         (joined if dev is None else joined.tune(dev, seed=seed)).save(output)

@@ -36,17 +36,15 @@ def score(
     output: options.Output = "-",
 ) -> None:
     """Score translations against references: BLEU, chrF and TER, and their significance."""
-    from matrex_core.corpus.files import check_output, require_equal_lengths, write_lines
-    from matrex_core.corpus.readers import read_side
+    from matrex_core.corpus.files import check_output, write_lines
+    from matrex_core.corpus.readers import read_sides
     from matrex_core.metrics import scores, significance
 
     systems = {"baseline": baseline or [], "system": [hypotheses, *(run or [])]}
-    paths = [*systems["system"], *systems["baseline"], *references]
-    check_output(output, paths)
-    read = [(path, read_side(path, encoding=encoding)) for path in paths]
-    require_equal_lengths((path, len(side)) for path, side in read)
-    sides = dict(read)
-    wanted = [sides[path] for path in references]
+    paths = [*systems["system"], *systems["baseline"]]
+    check_output(output, [*paths, *references])
+    read = read_sides(paths, references, language=language, encoding=encoding)
+    sides, wanted = dict(zip(paths, read, strict=False)), read[len(paths) :]
     settings: dict[str, Any] = {
         "language": language,
         "tokenized": tokenized,

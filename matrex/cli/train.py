@@ -79,7 +79,7 @@ def train(
     with mx.use_threads(threads):
         system: mx.Translator = mx.train(
             trees.attach(corpus, encoding),
-            read_dev(dev_source, dev_refs, encoding),
+            read_dev(dev_source, dev_refs, encoding, corpus, columns),
             tokenized=tokenized,
             aligner=aligning.build(trees, corpus, encoding),
             tune_aligner=aligning.tune_packing,

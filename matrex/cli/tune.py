@@ -23,14 +23,15 @@ def tune(
     """Tune a phrase-based model's weights on a dev set."""
     from matrex_core.progress import log
 
-    dev, tuning = require_dev(dev_source, dev_refs, encoding), mx.Tuning(optimizer, metric)
+    system = None if Path(model).is_file() else mx.load(model)
+    dev, tuning = require_dev(dev_source, dev_refs, encoding, system), mx.Tuning(optimizer, metric)
     with mx.use_threads(threads):
-        if Path(model).is_file():
+        if system is None:
             mx.check_output(output, [dev_source, *(dev_refs or [])])
             tuned = mx.tune_moses(model, dev, output, tuning, seed=seed)
         else:
             mx.check_destination(output, [model])
-            if not isinstance(system := mx.load(model), mx.PhraseBasedTranslator):
+            if not isinstance(system, mx.PhraseBasedTranslator):
                 raise mx.InputError(f"only a phrase-based model can be tuned, and {model} is not one")
             tuned = system.tune(dev, tuning, seed=seed)
             tuned.save(output)

@@ -9,12 +9,12 @@ from matrex.serving.app import create_app
 from matrex.serving.guard import is_loopback
 from matrex.systems.translator import Translator
 from matrex_core.errors import InputError
-from matrex_core.progress import _bar_shown, notice
+from matrex_core.progress import notice, without_bars
 
 
 def serve(translators: Iterable[Translator], host: str, port: int) -> None:
     """Until interrupted. The port is claimed first, and listened on once the models are warm."""
-    with _bound(host, port) as listener, _bar_shown:  # No request draws a progress bar.
+    with _bound(host, port) as listener, without_bars():
         address, port = listener.getsockname()[:2]
         config = uvicorn.Config(
             create_app(translators, local_only=is_loopback(address)),

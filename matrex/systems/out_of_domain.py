@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from alignment.aligner import Aligner, require_aligner
+from alignment.native.aligner import NativeAligner
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.selection import Selector
 from matrex_core.errors import InputError, require_choice
@@ -19,9 +21,11 @@ class OutOfDomain:
     smoothing: str | None = "oov"
     selector: Selector | None = None
     lm: bool = False
+    aligner: Aligner = NativeAligner()  # For smoothing.
 
     def __post_init__(self) -> None:
         require_corpus(self.corpus, "the out-of-domain corpus")
+        require_aligner(self.aligner)
         if not (self.corpus.source.has_text() & self.corpus.target.has_text()).any():
             raise InputError("the out-of-domain corpus has no pair with text on both sides")
         if self.selector is not None and not hasattr(self.selector, "select"):

@@ -117,7 +117,9 @@ def train(
             transforms.append(TableSmoothing.from_dictionary(terms, dictionary_mode))
         if out_of_domain and data.foreign is not None:
             if out_of_domain.smoothing:
-                transforms.append(TableSmoothing.from_corpus(data.foreign, out_of_domain.smoothing))
+                transforms.append(
+                    TableSmoothing.from_corpus(data.foreign, out_of_domain.smoothing, out_of_domain.aligner)
+                )
             if out_of_domain.lm:
                 more_lms["OutOfDomainLM0"] = train_lm(data.foreign.target, lm_order)
         whole_sentences = native and any(getattr(source, "whole_sentences", False) for source in phrases)

@@ -1,0 +1,1 @@
+"""Task files: from corpora, through any systems, to a report."""

@@ -1,0 +1,1 @@
+"""The report of a task: one page that needs nothing else."""
