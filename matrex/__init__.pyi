@@ -151,3 +151,4 @@ from phrase_tables.table import TableTransform as TableTransform
 from phrase_tables.table_smoothing import TableSmoothing as TableSmoothing
 from phrase_tables.table_smoothing import unknown_rate as unknown_rate
 from phrase_tables.treebank import TreebankPhrases as TreebankPhrases
+from matrex_core.cluster import use_cluster as use_cluster

@@ -77,7 +77,7 @@ class Column:
 
     def __init__(self, dtype: DTypeLike, limit: int | None = None) -> None:
         self._empty = np.empty(0, dtype)
-        self._limit = min(memory_budget() // 128, 32 << 20) if limit is None else limit
+        self._limit = _most_in_memory() if limit is None else limit
         self._pieces: list[Array] = []
         self._held = self._rows = 0
         self._path: Path | None = None
@@ -111,11 +111,9 @@ class Column:
         with _writing(self._path.parent), self._path.open("r+b") as file:
             file.write(header.getvalue())
             mapping = Mapping(file.fileno(), 0)
-        mapping.path, mapping.hot = self._path, hot
         self._cleanup.detach()
         weakref.finalize(mapping, self._path.unlink, missing_ok=True)
-        with _lock:
-            _mappings.add(mapping)
+        watch(mapping, self._path, hot=hot)
         return np.ndarray(shape, self._empty.dtype, mapping, _HEADER)
 
     def _flush(self) -> None:

@@ -36,6 +36,10 @@ Tokenized = Annotated[bool, Option("--tokenized", help="The text is tokens alrea
 Raw = Annotated[bool, Option("--raw", help="The text is not tokens yet: tokenise it first.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, every available core.")]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="Such as 4G. By default, half of what the machine has.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Send the work to this Dask scheduler.")]
 OneBased = Annotated[bool, Option("--one-based", help="The gold links count words from 1.")]
 StanzaModels = Annotated[
     str | None, Option(metavar="DIR", help="Stanza's models. By default, it downloads them.")

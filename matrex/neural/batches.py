@@ -85,7 +85,7 @@ class TrainingBatches:
         if coarse:
             self._widths += -self._widths % 8
         # One place for all batches' photos: fresh memory of that size costs more than filling it.
-        self._features = photos and torch.empty(self._rows.max(), *photos.shape, dtype=precision)
+        self._features = torch.empty(self._rows.max(), *(photos.shape if photos else [0]), dtype=precision)
         self._starts = [0]
         descending = np.sort(self._shape_of)[::-1]
         while (start := self._starts[-1] + self._rows[descending[self._starts[-1]]]) < len(descending):
@@ -112,7 +112,7 @@ class TrainingBatches:
         source, target = (
             side.select(rows).padded(width) for side, width in zip(self._sides, widths, strict=True)
         )
-        if self._photos is None or self._features is None:
+        if self._photos is None:
             return Batch(source, target)
         index = np.where(hidden[rows], NO_PHOTO, self._photos.index[rows])
         return Batch(source, target, self._photos.read(index, self._features))

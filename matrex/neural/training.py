@@ -97,7 +97,7 @@ def train_neural(
             started += time.monotonic() - waited  # Or a first run would be left with no time to learn in.
         identity = {"data": _digest(source, target, dev), "minutes": minutes, "seed": seed}
         identity |= {"tokenized": tokenized, "processes": workers.count, **asdict(recipe)}
-        identity["photos"] = features and features.digest()
+        identity["photos"] = features.digest() if features else None
         checkpoints = None if save_to is None else Checkpoints(save_to, identity)
         saved = checkpoints and checkpoints.load(restart=restart)
 
