@@ -4,17 +4,28 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count, islice, pairwise
+from itertools import count, islice, pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_sums
+from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_ranges, offsets_of, row_sums
+from matrex_core.corpus.pieces import (
+    Part,
+    in_use,
+    joined_parts,
+    line_runs,
+    looked_up,
+    occurrences,
+    part_of,
+    replaced_tokens,
+)
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.errors import InputError
 from matrex_core.photos.layer import GivenPhotos, Photos
 
 _LINES_AT_ONCE = 2_000
+_NOTHING, _LINE_END = -1, -2
 TREES, PHOTOS = "trees", "photos"
 
 
@@ -32,18 +43,12 @@ class Side:
     @classmethod
     def from_lines(cls, lines: Iterable[str], language: str | None = None) -> Self:
         """Split each line at ASCII spaces and tabs."""
-        ids: defaultdict[str, int] = defaultdict(count(2).__next__, {"": 0, "\n": 1})
-        chunks = [np.ones(1, np.int32)]
-        remaining = iter(lines)
-        while batch := list(islice(remaining, _LINES_AT_ONCE)):
-            words = (
-                " \n ".join([*(line.replace("\n", " ") for line in batch), ""]).replace("\t", " ").split(" ")
-            )
-            chunk = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
-            chunks.append(chunk[chunk > 0])
-        stream = np.concatenate(chunks)
-        line_ends = np.flatnonzero(stream == 1)
-        return cls.from_ids(list(ids), stream[stream > 1], line_ends - np.arange(len(line_ends)), language)
+        ids: defaultdict[str, int] = defaultdict(count().__next__, {"": _NOTHING, "\n": _LINE_END})
+        tokens, offsets = joined_parts(_numbered(iter(lines), ids))
+        words = list(islice(ids, 2, None))
+        ids.clear()
+        vocabulary, renumbered = Vocabulary.with_ids(words)
+        return cls(vocabulary, looked_up(renumbered, tokens), offsets, language)
 
     @classmethod
     def from_words(cls, words: Sequence[str], offsets: Sequence[int] | Array) -> Self:
@@ -55,24 +60,24 @@ class Side:
     @classmethod
     def from_ids(cls, words: Sequence[str], ids: Array, offsets: Array, language: str | None = None) -> Self:
         """Build from indices into `words`, which may be unsorted and hold repeated or unused words."""
-        used = np.zeros(len(words), bool)
-        used[ids] = True
-        present = [words[at] for at in np.flatnonzero(used).tolist()]
-        vocabulary = Vocabulary.of(present)
-        rank = {word: at for at, word in enumerate(vocabulary.words)}
+        used = in_use(ids, len(words)).nonzero()[0]
         renumbered = np.zeros(len(words), np.int32)
-        renumbered[used] = [rank[word] for word in present]
-        return cls(vocabulary, renumbered[ids], np.array(offsets, np.int64), language)
+        vocabulary, renumbered[used] = Vocabulary.with_ids([words[at] for at in used.tolist()])
+        return cls(vocabulary, looked_up(renumbered, ids), np.array(offsets, np.int64), language)
 
     @classmethod
     def concatenate(cls, sides: Sequence["Side"]) -> Self:
-        firsts = offsets_of([len(side.vocabulary) for side in sides]).tolist()
-        joined = cls.from_ids(
-            [word for side in sides for word in side.vocabulary.words],
-            np.concatenate([side.tokens + first for side, first in zip(sides, firsts, strict=False)]),
-            join_offsets([side.offsets for side in sides]),
-            sides[0].language,
-        )
+        if len(sides) == 1:
+            joined = cls(sides[0].vocabulary, sides[0].tokens, sides[0].offsets, sides[0].language)
+        else:
+            firsts = offsets_of([len(side.vocabulary) for side in sides]).tolist()
+            parts = (
+                (tokens + first, offsets)
+                for side, first in zip(sides, firsts, strict=False)
+                for tokens, offsets in side.parts()
+            )
+            words = [word for side in sides for word in side.vocabulary.words]
+            joined = cls.from_ids(words, *joined_parts(parts), sides[0].language)
         if not any(PHOTOS in side.layers for side in sides):
             return joined
         return joined.with_photos(Photos.concatenate([side.photos for side in sides]))
@@ -99,22 +104,36 @@ class Side:
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
 
+    def parts(self) -> Iterator[Part]:
+        """The tokens and offsets of one run of lines after another."""
+        return (part_of(self.tokens, self.offsets, lines) for lines in line_runs(self.offsets))
+
     def has_text(self) -> Flags:
         """Which lines hold more than white space of any kind."""
         visible = np.array([not word.isspace() for word in self.vocabulary.words], np.int64)
-        return row_sums(visible[self.tokens], self.offsets) > 0
+        return np.concatenate([row_sums(visible[tokens], offsets) > 0 for tokens, offsets in self.parts()])
 
     def lines(self) -> list[str]:
         return [" ".join(sentence) for sentence in self]
 
     def word_counts(self) -> Offsets:
-        return np.bincount(self.tokens, minlength=len(self.vocabulary))
+        return occurrences(self.tokens, len(self.vocabulary))
 
     def select(self, rows: Array) -> "Side":
         """The sentences at `rows` (line numbers or a mask), with the vocabulary of those alone."""
-        indices, offsets = gather_rows(self.offsets, rows)
-        side = Side.from_ids(self.vocabulary.words, self.tokens[indices], offsets, self.language)
-        return replace(side, layers={name: layer.select(rows) for name, layer in self.layers.items()})
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
+        offsets = offsets_of(lengths)
+        layers = {name: layer.select(rows) for name, layer in self.layers.items()}
+        if len(starts) == len(self) and (offsets == self.offsets).all() and (starts == offsets[:-1]).all():
+            return Side(self.vocabulary, self.tokens, self.offsets, self.language, layers)
+        ranges = (gather_ranges(starts[lines], lengths[lines]) for lines in line_runs(offsets))
+        tokens, _ = joined_parts((self.tokens[indices], own) for indices, own in ranges)
+        used = in_use(tokens, len(self.vocabulary)).nonzero()[0]
+        renumbered = np.zeros(len(self.vocabulary), np.int32)
+        renumbered[used] = np.arange(len(used))
+        vocabulary = Vocabulary(list(map(self.vocabulary.words.__getitem__, used.tolist())))
+        return Side(vocabulary, looked_up(renumbered, tokens), offsets, self.language, layers)
 
     def with_trees(self, trees: Any) -> "Side":
         """With a layer of trees, from `read_trees`, or with a parser that makes them when they are needed."""
@@ -140,10 +159,21 @@ class Side:
 
     def split_words(self, function: Callable[[str], Sequence[str]]) -> "Side":
         """Replace every token by any number of tokens, calling `function` once for each distinct word."""
-        pieces = [function(word) for word in self.vocabulary.words]
-        indices, token_starts = gather_rows(offsets_of([len(part) for part in pieces]), self.tokens)
-        words = list(chain.from_iterable(pieces))
-        return Side.from_ids(words, indices, token_starts[self.offsets], self.language)
+        words, ends = list[str](), [0]
+        for word in self.vocabulary.words:
+            words += function(word)
+            ends.append(len(words))
+        starts = np.array(ends)
+        parts = (replaced_tokens(part, starts) for part in self.parts())
+        return Side.from_ids(words, *joined_parts(parts), self.language)
+
+
+def _numbered(lines: Iterator[str], ids: Mapping[str, int]) -> Iterator[Part]:
+    while batch := [line.replace("\n", " ") for line in islice(lines, _LINES_AT_ONCE)]:
+        words = " \n ".join(["", *batch, ""]).replace("\t", " ").split(" ")
+        stream = np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
+        stream = stream[stream != _NOTHING]
+        yield stream[stream >= 0], (stream < 0).nonzero()[0] - np.arange(len(batch) + 1)
 
 
 Sentences = Side | Iterable[str]

@@ -1,8 +1,9 @@
 """Words and their ids."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,14 @@ class Vocabulary:
     @classmethod
     def of(cls, words: Iterable[str]) -> Self:
         return cls(sorted(dict.fromkeys(words)))
+
+    @classmethod
+    def with_ids(cls, words: Sequence[str]) -> tuple[Self, Ids]:
+        """The vocabulary of some words, and the id of each."""
+        rank = dict.fromkeys(words, 0)
+        ordered = sorted(rank)
+        rank.update(zip(ordered, count()))
+        return cls(ordered), np.fromiter(map(rank.__getitem__, words), np.int32, len(words))
 
     def __len__(self) -> int:
         return len(self.words)
