@@ -1,8 +1,8 @@
 """The translations that the table offers for some source phrases, before any weights rank them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numba import int64
@@ -22,10 +22,14 @@ from matrex_core.arrays import (
 from matrex_core.heap import ENTRY, drop_top, heapify, put
 from matrex_core.jit import kernel
 from matrex_core.lm.model import LanguageModel
+from matrex_core.pages import resident
 from matrex_core.parallel import parallel_map, shards
+from matrex_core.spill import column_of
 from phrase_tables.table import PhraseTable
 
 _SHARD_PAIRS = 50_000
+_NODES_AT_ONCE = 1 << 21
+Result = TypeVar("Result")
 
 
 class Ranking(NamedTuple):
@@ -81,20 +85,41 @@ class Shortlist(NamedTuple):
 
     @classmethod
     def build(cls, table: PhraseTable, lms: Sequence[LanguageModel], weights: Doubles, limit: int) -> Self:
-        sizes = np.diff(table.first_pair)
-        nodes = np.flatnonzero(sizes > limit)
-        lm_ids = np.stack([lm.word_ids(table.target_vocabulary.words) for lm in lms])
+        starts, lm_ids = range(0, len(table.first_pair), _NODES_AT_ONCE), lm_ids_of(table, lms)
+        nodes = np.concatenate(
+            [
+                at + np.flatnonzero(np.diff(table.first_pair[at : at + _NODES_AT_ONCE + 1]) > limit)
+                for at in starts
+            ]
+        )
+        best = candidates_of(
+            nodes, table, lms, lm_ids, lambda own: own.phrases.pairs[own.rank(weights, limit).rows]
+        )
+        return cls(nodes, np.arange(len(nodes) + 1) * limit, column_of(best, np.int64), lm_ids)
 
-        def best_of(shard: range) -> Offsets:
-            pairs, offsets = gather_rows(table.first_pair, nodes[shard.start : shard.stop])
-            words, word_offsets = table.targets(pairs)
-            candidates = Candidates.score(
-                offsets, Phrases(table, pairs, np.diff(word_offsets)), lms, lm_ids.take(words, axis=1)
-            )
-            return pairs[candidates.rank(weights, limit).rows]
 
-        best = parallel_map(best_of, shards(offsets_of(sizes[nodes]), _SHARD_PAIRS))
-        return cls(nodes, np.arange(len(nodes) + 1) * limit, np.concatenate([nodes[:0], *best]), lm_ids)
+def lm_ids_of(table: PhraseTable, lms: Sequence[LanguageModel]) -> Ids:
+    return np.stack([lm.word_ids(table.target_vocabulary.words) for lm in lms])
+
+
+def candidates_of(
+    nodes: Array,
+    table: PhraseTable,
+    lms: Sequence[LanguageModel],
+    lm_ids: Ids,
+    use: Callable[[Candidates], Result],
+) -> Iterator[Result]:
+    """What `use` makes of all the pairs of some nodes, a shard at a time."""
+
+    def work(shard: range) -> Result:
+        pairs, offsets = gather_rows(table.first_pair, nodes[shard.start : shard.stop])
+        words, word_offsets = table.targets(pairs)
+        phrases = Phrases(table, pairs, np.diff(word_offsets))
+        return use(Candidates.score(offsets, phrases, lms, lm_ids.take(words, axis=1)))
+
+    sizes = table.first_pair[nodes + 1] - table.first_pair[nodes]
+    with resident(table.target_tokens):
+        yield from parallel_map(work, shards(offsets_of(sizes), _SHARD_PAIRS))
 
 
 def pairs_of(nodes: Array, table: PhraseTable, shortlist: Shortlist | None) -> tuple[Offsets, Offsets]:

@@ -16,18 +16,20 @@ from decoder_bridge.nbest import FeatureLayout, NBestList, by_feature
 from decoder_bridge.options import Lookup
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from decoder_bridge.steps import Steps
+from decoder_bridge.tuning.tables import DevTables
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.lm.class_model import lm_from_bundle
 from matrex_core.lm.model import LanguageModel
-from matrex_core.parallel import parallel_map, shards
+from matrex_core.parallel import shard_map, shards
 from matrex_core.storage import Bundle
 from phrase_tables.table import PhraseTable
 
 MOST_POPS, MOST_OPTIONS = 100_000, 1_000_000
 _SHARD_TOKENS = 400
+_TUNING_TOKENS = 15_000
 _MOST_HYPOTHESES = 50_000_000  # For one line: about 4 GB.
 
 
@@ -118,12 +120,25 @@ class Decoder:
         return self._search(lookup, self.weight_vector, n, traced=True)
 
     def for_tuning(self, source: Side | DecoderInput, n: int) -> Callable[[Doubles], NBestList]:
-        """A function from a weight vector to n-best lists. The table is consulted only once."""
-        lookup = self._look_up(source, None)
+        """A function from a weight vector to n-best lists. The table's options are scored only once."""
+        given, lms = self._checked(source), list(self.lms.values())
+        tables = DevTables(self.table, lms, given.tokens, self.search.table_limit)
+        batches = [given.part(lines) for lines in shards(given.tokens.offsets, _TUNING_TOKENS)] or [given]
         unused = ~np.repeat([name in self.weights for name in self.layout], list(self.layout.values()))
+        empty = np.zeros(0, np.int64)
 
         def decode(weights: Doubles) -> NBestList:
-            nbest, _ = self._search(lookup, np.where(unused, 0, weights), n, traced=False)
+            weights = np.where(unused, 0, weights)
+            small, whole = (
+                replace(self, table=tables.best(weights)),
+                Shortlist(empty, empty, empty, tables.lm_ids),
+            )
+            nbest = NBestList.concatenate(
+                [
+                    small._search(small._look_up(batch, whole), weights, n, traced=False)[0]
+                    for batch in batches
+                ]
+            )
             nbest.features[:, unused] = 0
             return nbest
 
@@ -160,7 +175,7 @@ class Decoder:
             job = Job(offsets[lines.start : lines.stop + 1], lookup.bounds, options.values, *limits)
             return best_derivations(options.context, job)
 
-        parts = parallel_map(translate, shards(offsets, _SHARD_TOKENS) or [range(0)])
+        parts = shard_map(translate, shards(offsets, _SHARD_TOKENS) or [range(0)])
         found = Derivations(*map(np.concatenate, zip(*parts, strict=True)))
         chosen, step_offsets = found.steps[:, 0], offsets_of(found.step_counts)
         first_word, end_word = (options.context.options[name][chosen] for name in ("first_word", "end_word"))

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from matrex_core.errors import InputError
+from matrex_core.pages import kept_within
 
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?)\s*([KMGT])(?:i?B)?", re.IGNORECASE)
 _LEAST = 1 << 20
@@ -22,10 +23,11 @@ def memory_budget() -> int:
 
 @contextmanager
 def use_memory(size: str | int | None) -> Iterator[None]:
-    """Run the block's work within `size`: bytes, or text such as 1.5G. None changes nothing."""
+    """Run the block's work within `size`: bytes, or text such as 1.5G. None keeps the present budget."""
     token = _budget.set(_budget.get() if size is None else _in_bytes(size))
     try:
-        yield
+        with kept_within(memory_budget()):
+            yield
     finally:
         _budget.reset(token)
 

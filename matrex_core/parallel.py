@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 
 from matrex_core.arrays import Array
 from matrex_core.errors import require_range
+from matrex_core.memory import memory_budget
 from matrex_core.spill import give_back
 
 Item = TypeVar("Item")
@@ -37,6 +38,11 @@ def use_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         _threads.reset(token)
+
+
+def threads_within_memory(bytes_each: int) -> AbstractContextManager[None]:
+    """Use no more threads than fit in half the budget."""
+    return use_threads(min(thread_count(), max(memory_budget() // 2 // bytes_each, 1)))
 
 
 def shards(cumulative_cost: Array, shard_cost: int) -> list[range]:

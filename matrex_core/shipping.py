@@ -15,7 +15,8 @@ from numba.extending import is_jitted
 
 from matrex_core.arrays import Array
 from matrex_core.errors import InputError
-from matrex_core.spill import Mapping, on_disk, watch
+from matrex_core.pages import Mapping, mapping_of, watch
+from matrex_core.spill import on_disk
 
 _LARGE = 1 << 20
 
@@ -48,7 +49,8 @@ class _Packer(cloudpickle.Pickler):
                 value.shape,
             )
         self._kept.append(value := value if _file_of(value) else on_disk(value))
-        return _mapped, (*_file_of(value), value.dtype, value.shape, value.strides)
+        layout = value.shape, value.dtype, value.strides
+        return _mapped, (*_file_of(value), layout, getattr(mapping_of(value), "hot", True))
 
 
 def _file_of(array: Array) -> tuple[str, int] | tuple[()]:
@@ -73,12 +75,11 @@ def _from_bytes(content: bytearray, dtype: np.dtype, shape: tuple[int, ...]) -> 
     return np.ndarray(shape, dtype, content)
 
 
-def _mapped(
-    path: str, offset: int, dtype: np.dtype, shape: tuple[int, ...], strides: tuple[int, ...]
-) -> Array:
+def _mapped(path: str, offset: int, layout: Any, hot: bool) -> Array:
+    shape, dtype, strides = layout
     with _opened(path) as file:
         mapping = Mapping(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    watch(mapping, Path(path), hot=False)
+    watch(mapping, Path(path), hot=hot)
     return np.ndarray(shape, dtype, mapping, offset, strides)
 
 

@@ -4,15 +4,13 @@ The files are .npy, so a model takes them over by a hard link. Each goes when it
 """
 
 import atexit
-import ctypes
 import io
-import mmap
 import os
 import secrets
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -23,17 +21,11 @@ from numpy.typing import DTypeLike
 from matrex_core.arrays import Array
 from matrex_core.errors import InputError
 from matrex_core.memory import memory_budget
+from matrex_core.pages import Mapping, keep_within, mapping_of, watch
 
 _HEADER = 1024
 _place: ContextVar[Path | None] = ContextVar("scratch", default=None)
-_mappings: "weakref.WeakSet[Mapping]" = weakref.WeakSet()
 _lock = threading.Lock()
-_settled = 0  # The resident bytes after pages were last given back.
-
-
-class Mapping(mmap.mmap):
-    path: Path
-    hot: bool  # Read at random, so giving its pages back would only bring them in again.
 
 
 @contextmanager
@@ -146,20 +138,17 @@ def column_of(pieces: Iterable[Array], dtype: DTypeLike, *, hot: bool = False) -
 
 def spilled(array: Array) -> Array:
     """The same values, on disk if there are many."""
-    if (
-        mapping_of(array) is not None
-        or array.nbytes <= (column := Column((array.dtype, array.shape[1:])))._limit
-    ):
-        return array
+    return array if array.nbytes <= _most_in_memory() or mapping_of(array) is not None else on_disk(array)
+
+
+def on_disk(array: Array) -> Array:
+    column = Column((array.dtype, array.shape[1:]), limit=-1)
     column.append(array)
     return column.finish()
 
 
-def mapping_of(array: Array) -> Mapping | None:
-    base: object = array
-    while isinstance(base, np.ndarray):
-        base = base.base
-    return base if isinstance(base, Mapping) else None
+def _most_in_memory() -> int:
+    return min(memory_budget() // 128, 32 << 20)
 
 
 def whole_file(array: Array) -> Path | None:
@@ -169,23 +158,6 @@ def whole_file(array: Array) -> Path | None:
     return mapping.path if whole and isinstance(mapping, Mapping) else None
 
 
-def give_back(*, now: bool = False) -> None:
-    """Once the process has grown, drop the pages that it has read from scratch files, and freed memory."""
-    global _settled
-    if not _mappings or not (resident := _resident()):
-        return
-    with _lock:
-        if now or resident > _settled + min(memory_budget() // 16, 128 << 20):
-            for mapping in [own for own in _mappings if not own.hot]:
-                mapping.madvise(mmap.MADV_DONTNEED)
-            with suppress(AttributeError):
-                ctypes.CDLL(None).malloc_trim(0)
-            resident = _settled = _resident()
-        _settled = min(_settled, resident)
-
-
-def _resident() -> int:
-    try:
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
-    except OSError:
-        return 0
+def give_back() -> None:
+    """Near the budget, drop the pages that have been read from scratch files."""
+    keep_within(memory_budget())

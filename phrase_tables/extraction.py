@@ -1,23 +1,24 @@
 """Phrase pairs consistent with word links (Och and Ney 2004)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Offsets, offsets_of
+from matrex_core.arrays import Offsets
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.errors import require_range
 from matrex_core.jit import inline, kernel
-from matrex_core.parallel import parallel_each, parallel_map, shards
-from phrase_tables.spans import MAX_PHRASE_LENGTH, PhraseSpans
+from phrase_tables.fill_up import FillUp
+from phrase_tables.spans import MAX_PHRASE_LENGTH, PhraseSource, PhraseSpans
 from phrase_tables.token_links import TokenLinks, index_links, is_linked
 
-_SHARD_TOKENS = 50_000
+_USUAL_SPANS = 10  # For each token.
 
 
-class _Aligned(NamedTuple):
+class Aligned(NamedTuple):
     source_offsets: Offsets
     target_offsets: Offsets
     of_source: TokenLinks
@@ -36,17 +37,33 @@ class LinkPhrases:
         require_range("the longest phrase", self.max_length, 1, MAX_PHRASE_LENGTH)
 
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans:
-        aligned = _Aligned(corpus.source.offsets, corpus.target.offsets, *index_links(corpus, links))
-        parts = shards(corpus.target.offsets, _SHARD_TOKENS)
+        aligned = Aligned(corpus.source.offsets, corpus.target.offsets, *index_links(corpus, links))
+        return ShardExtractor(self.max_length).spans(aligned, range(len(corpus)))
 
-        def run(part: int, first: int, spans: PhraseSpans) -> int:
-            return _extract(aligned, parts[part].start, parts[part].stop, self.max_length, first, spans)
 
-        # Counting first is cheaper than copying the shards together, and needs half the memory.
-        firsts = offsets_of(list(parallel_map(lambda part: run(part, 0, _new_spans(0)), range(len(parts)))))
-        spans = _new_spans(firsts[-1])
-        parallel_each(lambda part: run(part, firsts[part], spans), range(len(parts)))
-        return spans
+@dataclass(frozen=True, eq=False)
+class ShardExtractor:
+    """LinkPhrases for some lines at a time: a large corpus has too many to hold."""
+
+    longest: int
+    keep: Callable[[PhraseSpans], PhraseSpans] | None = None
+
+    def spans(self, corpus: Aligned, rows: range) -> PhraseSpans:
+        room = _USUAL_SPANS * int(corpus.target_offsets[rows.stop] - corpus.target_offsets[rows.start])
+        while (
+            count := _extract(corpus, rows.start, rows.stop, self.longest, spans := _new_spans(room))
+        ) > room:
+            room = count
+        spans = PhraseSpans._make(column[:count] for column in spans)
+        return self.keep(spans) if self.keep else spans
+
+
+def shard_extractor(source: PhraseSource, corpus: ParallelCorpus) -> ShardExtractor | None:
+    """For a source that needs no more of the corpus than the lines in hand."""
+    inner = source.source if isinstance(source, FillUp) else source
+    if type(inner) is not LinkPhrases:
+        return None
+    return ShardExtractor(inner.max_length, source.filter(corpus) if isinstance(source, FillUp) else None)
 
 
 def _new_spans(size: int) -> PhraseSpans:
@@ -62,9 +79,9 @@ def _links_stay_inside(links: TokenLinks, low: int, high: int, first: int, last:
 
 
 @kernel
-def _extract(corpus: _Aligned, first_row: int, end_row: int, longest: int, at: int, out: PhraseSpans) -> int:
-    """Write spans from `at` on, as far as `out` has room, and return where they end."""
-    of_source, of_target = corpus.of_source, corpus.of_target
+def _extract(corpus: Aligned, first_row: int, end_row: int, longest: int, out: PhraseSpans) -> int:
+    """Write spans as far as `out` has room, and return how many there are."""
+    of_source, of_target, at = corpus.of_source, corpus.of_target, 0
     for row in range(first_row, end_row):
         source_first, source_end = corpus.source_offsets[row], corpus.source_offsets[row + 1]
         for first in range(corpus.target_offsets[row], corpus.target_offsets[row + 1]):

@@ -1,12 +1,13 @@
 """Phrases from less trusted pairs, taken only where the trusted ones have nothing to offer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from matrex_core.arrays import offsets_of
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.spill import spilled
 from phrase_tables.spans import PhraseSource, PhraseSpans, name_of
 
 
@@ -26,10 +27,17 @@ class FillUp:
         return getattr(self.source, "follows_links", False)
 
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans:
-        spans, side = self.source.extract(corpus, links), corpus.source
-        end = side.offsets[self.trusted]
-        known = np.bincount(side.tokens[:end], minlength=len(side.vocabulary)) > 0
-        new_so_far = offsets_of(~known[side.tokens])
-        starts = spans.source_start
-        kept = (starts < end) | (new_so_far[starts + spans.source_length] > new_so_far[starts])
-        return PhraseSpans._make(np.compress(kept, column) for column in spans)
+        return self.filter(corpus)(self.source.extract(corpus, links))
+
+    def filter(self, corpus: ParallelCorpus) -> Callable[[PhraseSpans], PhraseSpans]:
+        side, end = corpus.source, corpus.source.offsets[self.trusted]
+        unknown = np.ones(len(side.vocabulary), bool)
+        unknown[side.tokens[:end]] = False
+        new_so_far = spilled(np.append(False, unknown[side.tokens]).cumsum(dtype=np.int32))
+
+        def keep(spans: PhraseSpans) -> PhraseSpans:
+            starts = spans.source_start
+            kept = (starts < end) | (new_so_far[starts + spans.source_length] > new_so_far[starts])
+            return PhraseSpans._make(np.compress(kept, column) for column in spans)
+
+        return keep

@@ -5,11 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from matrex_core.arrays import Doubles, Floats, Ids, Offsets, row_of_each
+from matrex_core.arrays import Doubles, Floats, Ids, Offsets
+from matrex_core.buckets import distinct_keys
 from matrex_core.corpus.side import Side
 from matrex_core.hashing import LOOKAHEAD
 from matrex_core.jit import inline, kernel, prefetch
-from phrase_tables.token_links import TokenLinks
+from matrex_core.parallel import parallel_map
+from matrex_core.spill import column_of
+from phrase_tables.token_links import TokenLinks, is_linked
+
+_SHARD_TOKENS = 200_000
 
 
 class Occurrences(NamedTuple):
@@ -35,28 +40,47 @@ class WordTranslations(NamedTuple):
         return np.append(self.weights, 0)[at] * (np.append(self.keys, -1)[at] == wanted)
 
 
-def word_weights(side: Side, other: Side, links: TokenLinks) -> tuple[WordTranslations, Floats]:
+def word_weights(
+    side: Side, other: Side, links: TokenLinks, their_links: TokenLinks
+) -> tuple[WordTranslations, Floats]:
     """The weights, and each token's log factor: the mean w(word | partner) over its links, or w(word | NULL).
 
     No link leaves a consistent phrase pair, so the pair's lexical weight is the product of those factors.
     """
-    token = row_of_each(links.starts)
-    keys, pair, joint = np.unique(
-        side.tokens[token].astype(np.int64) << 32 | other.tokens[links.partners],
-        return_inverse=True,
-        return_counts=True,
-    )
+    runs = [slice(start, start + _SHARD_TOKENS) for start in range(0, len(side.tokens), _SHARD_TOKENS)]
+
+    def linked(run: slice) -> tuple[Offsets, Ids]:
+        starts = links.starts[run.start : run.stop + 1]
+        words = np.repeat(side.tokens[run].astype(np.int64), fertility := np.diff(starts))
+        return words << 32 | other.tokens[links.partners[starts[0] : starts[-1]]], fertility
+
+    keys, joint = distinct_keys(parallel_map(lambda run: np.unique(linked(run)[0], return_counts=True), runs))
     # An unlinked word counts once, against NULL.
-    totals = np.bincount(
-        other.tokens, np.maximum(np.bincount(links.partners, minlength=len(other.tokens)), 1)
-    )
-    fertility = np.diff(links.starts)
-    unlinked = side.tokens[fertility == 0]
-    of_null = np.bincount(unlinked, minlength=len(side.vocabulary)) / max(len(unlinked), 1)
+    unlinked, theirs = _unlinked(side, links), _unlinked(other, their_links)
+    totals = np.bincount(keys & 0xFFFFFFFF, joint, len(theirs)) + theirs
+    of_null = unlinked / max(unlinked.sum(), 1)
     table = WordTranslations(keys, joint / totals[keys & 0xFFFFFFFF], of_null, 0.1 / totals.sum())
-    weights = np.bincount(token, table.weights[pair], len(side.tokens)) / np.maximum(fertility, 1)
-    weights[fertility == 0] = of_null[unlinked]
-    return table, np.log(weights).astype(np.float32)
+
+    def factors(run: slice) -> Doubles:
+        own, fertility = linked(run)
+        distinct, which = np.unique(own, return_inverse=True)
+        weights = table.weights[keys.searchsorted(distinct)][which]
+        sums = np.bincount(np.repeat(np.arange(len(fertility)), fertility), weights, len(fertility))
+        return np.log(np.where(fertility, sums / np.maximum(fertility, 1), of_null[side.tokens[run]]))
+
+    return table, column_of(parallel_map(factors, runs), np.float32)
+
+
+def _unlinked(side: Side, links: TokenLinks) -> Offsets:
+    counts = np.zeros(len(side.vocabulary), np.int64)
+    _count_unlinked(side.tokens, links, counts)
+    return counts
+
+
+@kernel
+def _count_unlinked(tokens: Ids, links: TokenLinks, counts: Offsets) -> None:
+    for at in range(len(tokens)):
+        counts[tokens[at]] += not is_linked(links, at)
 
 
 @inline

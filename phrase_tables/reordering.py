@@ -68,8 +68,8 @@ def orient(spans: PhraseSpans, links: TokenLinks, opens: Boundaries, codes: Byte
 
 
 @kernel
-def count_orientations(codes: Bytes, pair_starts: Ids, first_row: int, rows: Ids, counts: Floats) -> None:
-    """Give each pair its row. Pairs seen more than once get new ones from `first_row` on, in `counts`."""
+def count_orientations(codes: Bytes, pair_starts: Ids, rows: Ids, counts: Floats) -> None:
+    """Give each pair its row. Pairs seen more than once get new ones, in `counts`."""
     added = 0
     for pair in range(len(rows)):
         if pair_starts[pair + 1] - pair_starts[pair] == 1:
@@ -78,5 +78,5 @@ def count_orientations(codes: Bytes, pair_starts: Ids, first_row: int, rows: Ids
         for at in range(pair_starts[pair], pair_starts[pair + 1]):
             counts[added, codes[at] // ORIENTATIONS] += 1
             counts[added, ORIENTATIONS + codes[at] % ORIENTATIONS] += 1
-        rows[pair] = first_row + added
+        rows[pair] = ORIENTATIONS**2 + added
         added += 1

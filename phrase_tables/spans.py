@@ -1,6 +1,5 @@
 """Occurrences of phrase pairs in a corpus, and the role of the modules that find them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -53,11 +52,9 @@ def spans_of(links: SpanLinks, corpus: ParallelCorpus, longest: int) -> PhraseSp
     )
 
 
-def join_spans(parts: Sequence[PhraseSpans], corpus: ParallelCorpus) -> PhraseSpans:
-    """Merge the spans of several sources, and check them, since kernels index the corpus with them."""
-    columns = [
-        column[0] if len(parts) == 1 else np.concatenate(column) for column in zip(*parts, strict=True)
-    ]
+def checked_spans(spans: PhraseSpans, corpus: ParallelCorpus) -> PhraseSpans:
+    """Kernels will index the corpus with them."""
+    columns = list(map(np.asarray, spans))
     for starts, lengths, side in zip(columns[:2], columns[2:], (corpus.source, corpus.target), strict=True):
         if len(starts) != len(columns[0]) or len(lengths) != len(starts):
             raise InputError("the columns of a phrase source's spans differ in length")
@@ -67,6 +64,4 @@ def join_spans(parts: Sequence[PhraseSpans], corpus: ParallelCorpus) -> PhraseSp
         inside = not len(starts) or 0 <= starts.min() <= starts.max() < len(room)
         if not inside or (lengths > np.minimum(room, MAX_PHRASE_LENGTH).astype(np.uint8)[starts]).any():
             raise InputError("a phrase source gave a span that leaves its sentence")
-    if len(columns[0]) > np.iinfo(np.int32).max:
-        raise InputError(f"{len(columns[0]):,} phrase occurrences are too many; lower --max-phrase-length")
     return PhraseSpans(*map(np.ascontiguousarray, columns, (np.int32, np.int32, np.uint8, np.uint8)))

@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Ids, offsets_of, row_of_each
+from matrex_core.arrays import Array, Ids
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.jit import inline
+from matrex_core.parallel import parallel_map, shards
+from matrex_core.spill import Column
+
+_SHARD_TOKENS = 200_000
 
 
 class TokenLinks(NamedTuple):
@@ -19,15 +23,29 @@ class TokenLinks(NamedTuple):
 
 def index_links(corpus: ParallelCorpus, links: Links) -> tuple[TokenLinks, TokenLinks]:
     """The links of each source token, and those of each target token."""
-    line = row_of_each(links.offsets)
-    source, target = corpus.source.offsets[line] + links.source, corpus.target.offsets[line] + links.target
-    by_source = np.sort(source << 32 | target) & 0xFFFFFFFF
-    of_source, of_target = (
-        TokenLinks(
-            offsets_of(np.bincount(own, minlength=len(side.tokens))).astype(np.int32), other.astype(np.int32)
+    sides, columns = (corpus.source, corpus.target), [(Column(np.int32), Column(np.int32)) for _ in range(2)]
+
+    def index(lines: range) -> list[tuple[Array, Array]]:
+        rows = slice(lines.start, lines.stop + 1)
+        own, counts = slice(*links.offsets[rows][[0, -1]]), np.diff(links.offsets[rows])
+        source, target = (
+            np.repeat(side.offsets[rows][:-1], counts) + places[own]
+            for side, places in zip(sides, (links.source, links.target), strict=True)
         )
-        for own, other, side in ((source, by_source, corpus.source), (target, source, corpus.target))
-    )
+        by_source = np.sort(source << 32 | target) & 0xFFFFFFFF
+        return [
+            (own.start + np.bincount(tokens - first, minlength=end - first).cumsum(), partners)
+            for tokens, partners, side in ((source, by_source, sides[0]), (target, source, sides[1]))
+            for first, end in [side.offsets[rows][[0, -1]]]
+        ]
+
+    for starts, _ in columns:
+        starts.append(np.zeros(1))
+    for found in parallel_map(index, shards(corpus.target.offsets, _SHARD_TOKENS)):
+        for (starts, partners), (ends, others) in zip(columns, found, strict=True):
+            starts.append(ends)
+            partners.append(others)
+    of_source, of_target = (TokenLinks(starts.finish(), partners.finish()) for starts, partners in columns)
     return of_source, of_target
 
 

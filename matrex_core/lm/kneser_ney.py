@@ -1,21 +1,28 @@
 """Interpolated modified Kneser-Ney estimation, with the conventions of lmplz (Heafield et al. 2013)."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Array, Doubles, Ids, Offsets
+from matrex_core.arrays import Array, Doubles, Ids, Offsets, offsets_of
+from matrex_core.buckets import Dealt, shard_size
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.discounts import count_of_counts, kneser_ney_discounts
+from matrex_core.discounts import kneser_ney_discounts
 from matrex_core.errors import InputError, require_range
 from matrex_core.jit import kernel
-from matrex_core.lm.automaton import END, MARKERS, START, Ngrams, add_ngrams, new_automaton
+from matrex_core.lm.arcs import ARC, STATE, Arcs, by_window
+from matrex_core.lm.automaton import END, MARKERS, START, Automaton
 from matrex_core.lm.model import LanguageModel
-from matrex_core.ngrams import NO_NODE, ROOT, Level, ngram_levels
+from matrex_core.ngram_counting import ngram_levels
+from matrex_core.ngrams import NO_NODE, ROOT, Level
+from matrex_core.pages import resident
 from matrex_core.parallel import parallel_map
 from matrex_core.progress import progress
+from matrex_core.spill import Column, spilled
 
 MAX_ORDER = 10
+_MANY = 5  # Discounts depend on how many n-grams have each count below this.
 _FALLBACK_DISCOUNTS = np.array([0.5, 1.0, 1.5])
 
 
@@ -24,6 +31,14 @@ class _Counted(NamedTuple):
 
     raw: Ids
     suffixes: Ids  # The node without its first word.
+
+
+class _Lower(NamedTuple):
+    """The order below."""
+
+    probs: Doubles
+    suffixes: Ids  # For each n-gram of this order, its node there.
+    first_node: int
 
 
 def train_lm(sentences: Sentences, order: int = 5) -> LanguageModel:
@@ -39,60 +54,93 @@ def train_lm(sentences: Sentences, order: int = 5) -> LanguageModel:
         for level in ngram_levels(tokens, offsets, size, min(order, int(np.diff(offsets).max()))):
             levels.append(level)
             advance(1)
-        counted = list(parallel_map(lambda at: _count(levels, at), range(len(levels))))
         last_sorted = _last_sorted_ngrams(tokens, levels)
-        counts = tuple(len(level.words) for level in levels)
-        automaton = new_automaton(counts)
-        probs, shorter_first = np.array([1 / (size - 1)]), ROOT
-        adjustments = parallel_map(
-            lambda at: _adjust(levels, counted, at, last_sorted[at]), range(len(levels))
-        )
-        for at, (level, (adjusted, seen)) in enumerate(zip(levels, adjustments, strict=True)):
-            lower, probs, gammas = probs, np.empty(counts[at]), np.ones(len(probs))
-            suffixes = counted[at].suffixes
+        del tokens
+        automaton = _estimate(levels, last_sorted, advance)
+    return LanguageModel(side.vocabulary, tuple(len(level.words) for level in levels), automaton)
+
+
+def _estimate(levels: list[Level], last_sorted: list[int], advance: Callable[[float], None]) -> Automaton:
+    """An order at a time, with all the others on disk if they are large."""
+    states, arcs = Column(STATE), Arcs(sum(len(level.words) for level in levels[1:]))
+    probs, shorter = np.array([1 / (len(levels[0].words) - 1)]), np.zeros(1, np.int32)
+    counted: _Counted | None = _count(levels, 0)
+    for at, level in enumerate(levels):
+        assert counted
+        (raw, suffixes), counted = counted, _count(levels, at + 1) if at + 1 < len(levels) else None
+        adjusted, seen = _adjust(level, raw, counted, last_sorted[at])
+        shorter_first = level.first_node - len(probs)
+        lower, probs, contexts = probs, np.empty(len(raw)), np.zeros(len(probs), STATE)
+        with resident(lower):
             _interpolate(
-                level.siblings, adjusted, _discounts(seen), lower[suffixes - shorter_first], probs, gammas
+                level.siblings,
+                adjusted,
+                _discounts(seen),
+                _Lower(lower, suffixes, shorter_first),
+                probs,
+                contexts,
             )
-            # A context's back-off weight is known only now, one order later.
-            automaton.states["backoff"][shorter_first : level.first_node] = np.log(gammas)
-            contexts = np.repeat(np.arange(shorter_first, level.first_node, dtype=np.int32), level.siblings)
-            log_probs = np.log(probs).astype(np.float32)
-            ngrams = Ngrams(contexts, level.words, suffixes, log_probs, np.zeros_like(log_probs))
-            add_ngrams(automaton, ngrams, level.first_node)
-            shorter_first = level.first_node
-            advance(1)
-    automaton.unigrams[START] = 0
-    return LanguageModel(side.vocabulary, counts, automaton)
+        contexts["shorter"] = shorter  # A context's back-off weight is known only now, one order later.
+        states.append(contexts)
+        probs, shorter = spilled(probs), suffixes
+        del lower, contexts, adjusted, raw
+        if at:
+            arcs.add(_arcs(level, suffixes if counted is None else None, probs, arcs.bounds))
+        else:
+            unigrams = np.log(probs).astype(np.float32)
+            unigrams[START] = 0
+        advance(1)
+    return Automaton(unigrams, states.finish(hot=True), arcs.table())
+
+
+def _arcs(level: Level, suffixes: Ids | None, probs: Doubles, bounds: Offsets) -> Iterator[Dealt]:
+    """N-grams of the top order are no states, and lead to their `suffixes`."""
+    size, parents = shard_size(len(probs)), len(level.siblings)
+    cuts = [slice(start, min(start + size, parents)) for start in range(0, parents, size)]
+    firsts = offsets_of([level.siblings[cut].sum() for cut in cuts])
+
+    def arcs_of(at: int) -> Dealt:
+        own, contexts = slice(*firsts[at : at + 2]), np.arange(cuts[at].start, cuts[at].stop)
+        arcs = np.empty(own.stop - own.start, ARC)
+        arcs["key"] = (
+            np.repeat(contexts + level.first_node - parents + 1, level.siblings[cuts[at]]) << 32
+            | level.words[own]
+        )
+        arcs["log_prob"] = np.log(probs[own])
+        arcs["state"] = (
+            level.first_node + np.arange(own.start, own.stop) if suffixes is None else suffixes[own]
+        )
+        return by_window(arcs, bounds)
+
+    return parallel_map(arcs_of, range(len(cuts)))
 
 
 def _with_markers(side: Side, size: int) -> tuple[Ids, Offsets]:
     bounds = np.unique(side.offsets)
     markers = np.tile([size + END, size + START], len(bounds))[1:-1]
-    return np.insert(side.tokens, np.repeat(bounds, 2)[1:-1], markers), bounds + 2 * np.arange(len(bounds))
+    return spilled(np.insert(side.tokens, np.repeat(bounds, 2)[1:-1], markers)), bounds + 2 * np.arange(
+        len(bounds)
+    )
 
 
 def _count(levels: list[Level], at: int) -> _Counted:
     level = levels[at]
-    counted = _Counted(np.zeros(len(level.words), np.int32), np.zeros(len(level.words), np.int32))
-    _tally(level, levels[at - 1].node_at[1:] if at else np.zeros_like(level.node_at), counted)
-    return counted
+    counted = np.zeros((len(level.words), 2), np.int32)  # Side by side, for one miss of the cache.
+    _tally(level, levels[at - 1].node_at[1:] if at else level.node_at, counted)
+    return _Counted(spilled(counted[:, 0].copy()), spilled(counted[:, 1] * np.int32(at > 0)))
 
 
-def _adjust(levels: list[Level], counted: list[_Counted], at: int, last_sorted: int) -> tuple[Ids, Array]:
+def _adjust(level: Level, raw: Ids, longer: _Counted | None, last_sorted: int) -> tuple[Ids, Array]:
     """Adjusted counts, and the count of counts from which lmplz takes its discounts."""
-    raw = counted[at].raw
-    if at + 1 == len(levels):
-        adjusted = raw.copy()
-    else:
-        extensions = np.bincount(counted[at + 1].suffixes - levels[at].first_node, minlength=len(raw))
-        # Only n-grams that open a sentence have no word to their left. They keep their raw count.
-        adjusted = np.where(extensions > 0, extensions, raw).astype(np.int32)
-    if at == 0:
+    adjusted, seen = np.zeros(len(raw), np.int32), np.zeros(_MANY + 1, np.int64)
+    _count_extensions(longer.suffixes if longer else raw[:0], level.first_node, raw, adjusted, seen)
+    if level.first_node == ROOT + 1:
+        seen[min(adjusted[START], _MANY)] -= 1
         adjusted[START] = 0
-    tallied = adjusted.copy()
     if last_sorted != NO_NODE:
-        tallied[last_sorted] = raw[last_sorted]
-    return adjusted, count_of_counts(tallied, 4)
+        seen[min(adjusted[last_sorted], _MANY)] -= 1
+        seen[min(raw[last_sorted], _MANY)] += 1
+    return spilled(adjusted), seen[:_MANY]
 
 
 def _last_sorted_ngrams(tokens: Ids, levels: list[Level]) -> list[int]:
@@ -100,11 +148,10 @@ def _last_sorted_ngrams(tokens: Ids, levels: list[Level]) -> list[int]:
 
     That is the last one when n-grams are compared from the right, by their words' first appearance.
     """
-    appearance = np.zeros(len(levels[0].words), np.int64)
-    np.maximum.at(appearance, tokens, np.arange(len(tokens), 0, -1))
-    appearance = len(tokens) - appearance
+    appearance = np.full(len(levels[0].words), -1, np.int64)
+    _first_places(tokens, appearance)
     appearance[END] = 0
-    starts, found = np.arange(len(tokens)), []
+    starts, found = np.flatnonzero(tokens == appearance.argmax()), []
     for level in levels:
         ranks = appearance[tokens[starts]]
         starts = starts[ranks == ranks.max(initial=0)]
@@ -120,19 +167,37 @@ def _discounts(seen: Array) -> Doubles:
 
 
 @kernel
-def _tally(level: Level, suffix_at: Ids, counted: _Counted) -> None:
+def _first_places(tokens: Ids, places: Offsets) -> None:
+    for at in range(len(tokens) - 1, -1, -1):
+        places[tokens[at]] = at
+
+
+@kernel
+def _tally(level: Level, suffix_at: Ids, counted: Ids) -> None:
     for start in range(len(level.node_at)):
         if level.node_at[start] != NO_NODE:
             index = level.node_at[start] - level.first_node
-            counted.raw[index] += 1
-            counted.suffixes[index] = suffix_at[start]
+            counted[index, 0] += 1
+            counted[index, 1] = suffix_at[start]
+
+
+@kernel
+def _count_extensions(suffixes: Ids, first_node: int, raw: Ids, adjusted: Ids, seen: Offsets) -> None:
+    for suffix in suffixes:
+        adjusted[suffix - first_node] += 1
+    for at in range(len(raw)):
+        # Only n-grams of the top order, or that open a sentence, have no word to their left.
+        adjusted[at] = adjusted[at] or raw[at]
+        seen[min(adjusted[at], _MANY)] += 1
 
 
 @kernel
 def _interpolate(
-    siblings: Ids, counts: Ids, discounts: Doubles, lower: Doubles, probs: Doubles, gammas: Doubles
+    siblings: Ids, counts: Ids, discounts: Doubles, lower: _Lower, probs: Doubles, contexts: Array
 ) -> None:
     """p(w|h) = (count - discount) / total + gamma(h) * p(w|shorter h), for the n-grams of each context h."""
+    for at in range(len(probs)):
+        probs[at] = lower.probs[lower.suffixes[at] - lower.first_node]
     end = 0
     for context in range(len(siblings)):
         start, end = end, end + siblings[context]
@@ -141,6 +206,6 @@ def _interpolate(
             total += counts[at]
             discounted += discounts[min(counts[at], 3)]
         for at in range(start, end):
-            probs[at] = (counts[at] - discounts[min(counts[at], 3)] + discounted * lower[at]) / total
+            probs[at] = (counts[at] - discounts[min(counts[at], 3)] + discounted * probs[at]) / total
         if total:
-            gammas[context] = discounted / total
+            contexts[context].backoff = np.log(discounted / total)

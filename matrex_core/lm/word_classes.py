@@ -11,16 +11,19 @@ import numpy as np
 from numba import uint64
 
 from matrex_core.arrays import Doubles, Ids, Offsets, offsets_of
+from matrex_core.buckets import distinct_keys
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.errors import require_range
 from matrex_core.jit import inline, kernel
 from matrex_core.lm.class_model import ClassLanguageModel
 from matrex_core.lm.kneser_ney import train_lm
+from matrex_core.parallel import parallel_map, shards
 from matrex_core.progress import progress
 
 MOST_CLASSES = 1_000
 _MOST_CLASSES_BY_DEFAULT = 120
 _SWEEPS = 6
+_SHARD_TOKENS = 1_000_000
 _TABULATED = 1 << 16
 
 
@@ -63,17 +66,25 @@ def train_class_lm(sentences: Sentences, classes: int | None = None, order: int 
 def word_classes(text: Side, count: int) -> Ids:
     """A class below `count` for each word of the vocabulary."""
     boundary = len(text.vocabulary)
-    stream = np.insert(text.tokens.astype(np.int64), text.offsets, boundary)
-    keys, counts = np.unique(stream[:-1] * (boundary + 1) + stream[1:], return_counts=True)
-    first, second = np.divmod(keys, boundary + 1)
+
+    def bigrams(lines: range) -> tuple[Offsets, Offsets]:
+        offsets = text.offsets[lines.start : lines.stop + 1]
+        stream = np.insert(
+            text.tokens[offsets[0] : offsets[-1]].astype(np.int64), offsets - offsets[0], boundary
+        )
+        return np.unique(stream[:-1] << 32 | stream[1:], return_counts=True)
+
+    keys, counts = distinct_keys(parallel_map(bigrams, shards(text.offsets, _SHARD_TOKENS)))
+    first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    del keys
     frequency = np.bincount(first, counts, boundary + 1).astype(np.int64)
     doubled = np.bincount(first, counts * (first == second), boundary + 1).astype(np.int64)
 
-    def neighbours(own: Offsets, other: Offsets) -> _Neighbours:
+    def neighbours(own: Ids, other: Ids) -> _Neighbours:
         rows = np.flatnonzero(own != other)
         rows = rows[np.argsort(own[rows], kind="stable")]
         offsets = offsets_of(np.bincount(own[rows], minlength=boundary + 1))
-        return _Neighbours(offsets, other[rows].astype(np.int32), counts[rows])
+        return _Neighbours(offsets, other[rows], counts[rows])
 
     order = np.argsort(-frequency[:boundary], kind="stable")
     of_word = np.full(boundary + 1, count, np.int32)

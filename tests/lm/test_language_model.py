@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import matrex as mx
-from matrex_core.ngrams import NO_NODE, ngram_levels
+from matrex_core.ngram_counting import ngram_levels
+from matrex_core.ngrams import NO_NODE
 
 corpora = st.lists(
     st.lists(st.sampled_from("abcd"), min_size=1, max_size=6).map(" ".join), min_size=1, max_size=12
