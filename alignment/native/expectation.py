@@ -20,9 +20,10 @@ from alignment.native.hmm import (
 )
 from alignment.native.lexicon import SOURCE_ROWS, Cells, Lexicon, fill_emissions, look_up
 from alignment.native.words import WORD
-from matrex_core.arrays import Array, Floats, Ids, Offsets
+from matrex_core.arrays import Array, Floats, Ids, Offsets, offsets_of
 from matrex_core.jit import inline, kernel
 from matrex_core.lanes import LANES, exceeding, load, lowest_lane, transpose
+from matrex_core.parallel import shards
 
 MODEL_1 = 0  # In place of a number of rounds of the HMM.
 LONGEST_PIECE = 1_024  # Longer pairs are cut along the diagonal, so their cost grows linearly.
@@ -72,6 +73,12 @@ class _Scratch(NamedTuple):
     cells: Cells
     source: Array
     target: Array
+
+
+def cell_shards(source: Text, target: Text) -> list[range]:
+    cells = np.minimum(np.diff(source.offsets), LONGEST_PIECE)
+    cells *= np.diff(target.offsets)
+    return shards(offsets_of(cells), SHARD_CELLS)
 
 
 def expect(

@@ -8,7 +8,7 @@ import numpy as np
 from alignment.native.constants import Constants
 from alignment.native.expectation import WEIGHTED, Text
 from alignment.native.words import MARK, Words
-from matrex_core.arrays import Array, Doubles, Floats, Offsets
+from matrex_core.arrays import Array, Doubles, Flags, Floats, Offsets
 from matrex_core.corpus.side import Side
 from matrex_core.jit import inline, kernel
 
@@ -29,14 +29,12 @@ def with_leanings(words: Words, side: Side, links: Doubles, constants: Constants
     lean = (constants.content_lean + (1 - constants.content_lean) * function) * ~is_mark
     lean *= (1 - linked).clip(0.01) ** constants.unlinked_power
     lean /= 1 + (counts.sum() / constants.lean_tokens) ** 2
-    marks = is_mark[side.tokens]
-    edges = np.append(True, marks) | np.append(marks, True)  # For each gap between tokens.
-    edges[side.offsets] = True
-    for name, strength, at_edge in (
-        ("lean_left", constants.lean_left, edges[:-1]),
-        ("lean_right", constants.lean_right, edges[1:]),
+    for name, strength, hits in zip(
+        ("lean_left", "lean_right"),
+        (constants.lean_left, constants.lean_right),
+        _at_clause_edges(side, is_mark),
+        strict=True,
     ):
-        hits = np.bincount(side.tokens[at_edge], minlength=len(counts))
         usual = max(hits[~is_mark].sum(), 1) / max(counts[~is_mark].sum(), 1)
         records[name] = (
             strength
@@ -44,6 +42,18 @@ def with_leanings(words: Words, side: Side, links: Doubles, constants: Constants
             / (1 + constants.edge_weight * (hits / usual + _EDGE_PRIOR) / (counts + _EDGE_PRIOR))
         )
     return replace(words, records=records)
+
+
+def _at_clause_edges(side: Side, is_mark: Flags) -> Offsets:
+    """How often each word starts a clause, and how often it ends one."""
+    hits = np.zeros((2, len(is_mark)), np.int64)
+    for tokens, offsets in side.parts():
+        marks = is_mark[tokens]
+        edges = np.append(True, marks) | np.append(marks, True)  # For each gap between tokens.
+        edges[offsets] = True
+        np.add.at(hits[0], tokens[edges[:-1]], 1)
+        np.add.at(hits[1], tokens[edges[1:]], 1)
+    return hits
 
 
 def weigh_links(links: Array, source: Text, target: Text, rows: Offsets, least: float) -> Array:

@@ -1,6 +1,6 @@
 """Expectation maximisation, in which a link counts as far as both directions agree (Liang et al. 2006)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -23,12 +23,14 @@ from alignment.native.leaning import with_leanings
 from alignment.native.lexicon import Lexicon, lift
 from alignment.native.pair_counts import PairCounts
 from alignment.native.words import KINDS, SHAPES, Words
+from alignment.sampling import turn_of
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, offsets_of
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows
 from matrex_core.jit import kernel
 from matrex_core.lanes import LANES
-from matrex_core.parallel import parallel_map, shards
+from matrex_core.parallel import shard_map, shards
 from matrex_core.progress import progress
+from matrex_core.spill import Column
 from matrex_core.text.letter_case import fold
 
 _TRAINING_ROUNDS = 2
@@ -37,7 +39,7 @@ _WHOLE_PASSES = 2
 _WORDS_FOR_A_PASS = 50
 _LEAST_POSTERIOR = 0.02
 _LEAST_COUNT = 0.01
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_WHOLE_PAIRS = 500_000
 
 
 class _Tallies(NamedTuple):
@@ -45,6 +47,8 @@ class _Tallies(NamedTuple):
     shapes: Doubles
     source_links: Doubles  # For each word.
     target_links: Doubles
+    source_counts: Doubles
+    target_counts: Doubles
 
 
 @dataclass
@@ -56,15 +60,24 @@ class _Counts:
 
     @classmethod
     def empty(cls, words: list[Words], stem_pairs: int = 0, word_pairs: int = 0) -> "_Counts":
-        shapes = [(KINDS, KINDS), (SHAPES, SHAPES), *((len(side.records),) for side in words)]
+        shapes = [(KINDS, KINDS), (SHAPES, SHAPES), *((len(side.records),) for side in words * 2)]
         tallies = _Tallies._make(np.zeros(shape) for shape in shapes)
         return cls(PairCounts(stem_pairs), PairCounts(word_pairs), tallies, np.zeros((2, KINDS + 1, LANES)))
+
+    def add(self, links: Array, jumps: Floats, texts: list[Text], rows: Offsets, whole_words: bool) -> None:
+        self.jumps += jumps.reshape(self.jumps.shape)
+        pairs, weights = np.empty((4, len(links)), np.int32), np.ascontiguousarray(links["weight"])
+        _tally(links, texts[0], texts[1], rows, self.tallies, pairs)
+        self.stems.add(pairs[0], pairs[1], weights)
+        if whole_words:  # They are too sparse for Model 1 to learn from.
+            self.words.add(pairs[2], pairs[3], weights)
 
 
 def train(
     corpus: ParallelCorpus, model1_passes: int, hmm_passes: int, constants: Constants
 ) -> tuple[Words, Words, Parameters]:
     """On a large corpus, the early passes see a sample, which grows from each to the next."""
+    corpus = _capped(corpus)
     usable = TrainingRows.of(corpus).usable
     sides = [side.map_words(fold) for side in (corpus.source, corpus.target)]
     words = [Words.of(side) for side in sides]
@@ -77,34 +90,37 @@ def train(
     growing = max(len(passes) - _WHOLE_PASSES, 0)
     shares[:growing] = np.geomspace(min(_FIRST_PASS_CELLS / cells.sum(), 1), 1, growing, endpoint=False)
     counts, own = _Counts.empty(words), NO_LINKS
-    frequencies: list[Array] = [np.zeros(len(side.records)) for side in words]
-    parameters = _estimate(counts, words, frequencies, constants, whole_words=False)
+    parameters = _estimate(counts, words, constants, whole_words=False)
     with progress("Aligning words", shares.sum()) as advance:
         for number, (rounds, share) in enumerate(zip(passes, shares, strict=True)):
-            chosen = usable & (np.arange(len(corpus)) * _GOLDEN_RATIO % 1 < share)
-            rows = np.flatnonzero(chosen)
-            counts, counted = _Counts.empty(words, counts.stems.size, counts.words.size), []
-            work = partial(_expect_shard, parameters, texts, rounds, own)
-            parts = shards(offsets_of(cells[rows]), SHARD_CELLS)
-            for links, jumps in parallel_map(work, (rows[part.start : part.stop] for part in parts)):
-                counted.append(links)
-                counts.jumps += jumps.reshape(counts.jumps.shape)
-                pairs = np.empty((4, len(links)), np.int32)
-                _tally(links, texts[0], texts[1], counts.tallies, pairs)
-                weights = np.ascontiguousarray(links["weight"])
-                counts.stems.add(pairs[0], pairs[1], weights)
-                if rounds != MODEL_1:  # Whole words are too sparse to learn from before then.
-                    counts.words.add(pairs[2], pairs[3], weights)
+            rows = np.flatnonzero(usable & (turn_of(np.arange(len(corpus))) < share))
+            counts, counted = (
+                _Counts.empty(words, counts.stems.size, counts.words.size),
+                Column(WEIGHTED),
+            )
+            parts = [rows[part.start : part.stop] for part in shards(offsets_of(cells[rows]), SHARD_CELLS)]
+            found = shard_map(partial(_expect_shard, parameters, texts, rounds, own), parts)
+            for part, (links, jumps) in zip(parts, found, strict=True):
+                if number + 1 < len(passes):
+                    counted.append(links)
+                counts.add(links, jumps, texts, part, whole_words=rounds != MODEL_1)
                 advance(share / len(parts))
-            del work
-            own = np.concatenate([NO_LINKS, *counted]) if number + 1 < len(passes) else NO_LINKS
-            frequencies = [
-                np.bincount(side.tokens[np.repeat(chosen, side.lengths)], minlength=len(side.vocabulary) + 1)
-                for side in sides
-            ]
-            parameters = _estimate(counts, words, frequencies, constants, whole_words=rounds != MODEL_1)
-    source, target = map(partial(with_leanings, constants=constants), words, sides, counts.tallies[2:])
+            own = counted.finish()
+            parameters = _estimate(counts, words, constants, whole_words=rounds != MODEL_1)
+    source, target = map(partial(with_leanings, constants=constants), words, sides, counts.tallies[2:4])
     return source, target, parameters
+
+
+def _capped(corpus: ParallelCorpus) -> ParallelCorpus:
+    """Past _WHOLE_PAIRS, the pairs that are learnt from grow with the square root of the corpus."""
+    if (
+        len(corpus) <= _WHOLE_PAIRS
+        or len(rows := TrainingRows.of(corpus).usable.nonzero()[0]) <= _WHOLE_PAIRS
+    ):
+        return corpus
+    rows = rows[turn_of(np.arange(len(rows))) < (_WHOLE_PAIRS / len(rows)) ** 0.5]
+    source, target = (replace(side, layers={}).select(rows) for side in (corpus.source, corpus.target))
+    return ParallelCorpus(source, target)
 
 
 def _expect_shard(
@@ -130,7 +146,12 @@ def _agree(links: Array, lone_share: float, flat: bool, counted: Array) -> int:
 
 
 @kernel
-def _tally(links: Array, source: Text, target: Text, tallies: _Tallies, pairs: Ids) -> None:
+def _tally(links: Array, source: Text, target: Text, rows: Offsets, tallies: _Tallies, pairs: Ids) -> None:
+    for row in rows:
+        for at in range(source.offsets[row], source.offsets[row + 1]):
+            tallies.source_counts[source.tokens[at]] += 1
+        for at in range(target.offsets[row], target.offsets[row + 1]):
+            tallies.target_counts[target.tokens[at]] += 1
     for at, link in enumerate(links):
         f, e = source.words[source.tokens[link.source]], target.words[target.tokens[link.target]]
         pairs[0, at], pairs[1, at], pairs[2, at], pairs[3, at] = f.stem, e.stem, f.id, e.id
@@ -140,11 +161,9 @@ def _tally(links: Array, source: Text, target: Text, tallies: _Tallies, pairs: I
         tallies.target_links[e.id] += link.weight
 
 
-def _estimate(
-    counts: _Counts, words: list[Words], frequencies: list[Array], constants: Constants, whole_words: bool
-) -> Parameters:
+def _estimate(counts: _Counts, words: list[Words], constants: Constants, whole_words: bool) -> Parameters:
     """The M-step. It also writes the words' counts into their records."""
-    kinds, shapes = [], []
+    kinds, shapes, frequencies = [], [], counts.tallies[4:]
     for side, frequency in zip(words, frequencies, strict=True):
         records = side.records
         side.stem_counts[:] = np.bincount(records["stem"], frequency, len(side.stem_counts))

@@ -1,20 +1,21 @@
 """Word links, and their Pharaoh format: `0-0 2-1`, zero-based, source first."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, join_offsets, offsets_of, row_of_each
+from matrex_core.arrays import Array, Flags, Ids, Offsets, gather_rows, offsets_of, row_of_each
 from matrex_core.corpus.files import FilePath, line_error, read_lines, require_equal_lengths, write_lines
 from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.pieces import line_runs, part_of
 from matrex_core.errors import InputError
+from matrex_core.spill import Column
 
 _LINE = re.compile(r"\s*(?:[0-9]{1,9}-[0-9]{1,9}(?:\s+|$))*", re.ASCII)
-_LINES_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,21 +45,28 @@ class Links:
     @classmethod
     def between_tokens(cls, source: Array, target: Array, corpus: ParallelCorpus) -> Self:
         """From distinct pairs of indices into the two sides' tokens, sorted by target and then source."""
-        offsets = np.searchsorted(target, corpus.target.offsets.astype(target.dtype))
+        return cls.in_lines(source, target, corpus.source.offsets, corpus.target.offsets)
+
+    @classmethod
+    def in_lines(cls, source: Array, target: Array, source_offsets: Offsets, target_offsets: Offsets) -> Self:
+        offsets = np.searchsorted(target, target_offsets.astype(target.dtype))
         counts = np.diff(offsets)
         return cls(
-            (source - np.repeat(corpus.source.offsets[:-1], counts)).astype(np.int32),
-            (target - np.repeat(corpus.target.offsets[:-1], counts)).astype(np.int32),
+            (source - np.repeat(source_offsets[:-1], counts)).astype(np.int32),
+            (target - np.repeat(target_offsets[:-1], counts)).astype(np.int32),
             offsets,
         )
 
-    @classmethod
-    def concatenate(cls, parts: Sequence["Links"]) -> Self:
-        return cls(
-            np.concatenate([part.source for part in parts]),
-            np.concatenate([part.target for part in parts]),
-            join_offsets([part.offsets for part in parts]),
-        )
+    @staticmethod
+    def concatenate(parts: Iterable["Links"]) -> "Links":
+        """They go to disk if there are many."""
+        remaining = iter(parts)
+        if len(first := list(islice(remaining, 2))) == 1:
+            return first[0]
+        columns = LinkColumns()
+        for part in chain(first, remaining):
+            columns.append(part)
+        return columns.finish()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -73,6 +81,10 @@ class Links:
 
     def __repr__(self) -> str:
         return f"<Links: {len(self.source):,} in {len(self):,} lines>"
+
+    def part(self, lines: slice) -> "Links":
+        source, offsets = part_of(self.source, self.offsets, lines)
+        return Links(source, part_of(self.target, self.offsets, lines)[0], offsets)
 
     def select(self, rows: Array) -> "Links":
         indices, offsets = gather_rows(self.offsets, rows)
@@ -102,39 +114,57 @@ class Links:
         )
 
     def lines(self) -> Iterator[str]:
-        for first in range(0, len(self), _LINES_AT_ONCE):
-            offsets = self.offsets[first : first + _LINES_AT_ONCE + 1]
-            span = slice(offsets[0], offsets[-1])
-            distinct, which = np.unique(
-                self.source[span].astype(np.int64) << 32 | self.target[span], return_inverse=True
-            )
+        for part in map(self.part, line_runs(self.offsets)):
+            distinct, which = np.unique(part.source.astype(np.int64) << 32 | part.target, return_inverse=True)
             spelled = np.array([f"{key >> 32}-{key & 0xFFFFFFFF}" for key in distinct.tolist()], object)
             flat = spelled[which].tolist()
-            yield from (" ".join(flat[start:end]) for start, end in pairwise((offsets - offsets[0]).tolist()))
+            yield from (" ".join(flat[start:end]) for start, end in pairwise(part.offsets.tolist()))
 
     def write(self, path: FilePath) -> None:
         write_lines(self.lines(), path)
 
     def outside(self, corpus: ParallelCorpus) -> Flags:
         """Which links point past their sentences."""
+        return np.concatenate([self._outside(corpus, lines) for lines in line_runs(self.offsets)])
+
+    def _outside(self, corpus: ParallelCorpus, lines: slice) -> Flags:
+        part = self.part(lines)
         sources, targets = (
-            np.repeat(side.lengths, np.diff(self.offsets)) for side in (corpus.source, corpus.target)
+            np.repeat(np.diff(side.offsets[lines.start : lines.stop + 1]), np.diff(part.offsets))
+            for side in (corpus.source, corpus.target)
         )
-        return (self.source >= sources) | (self.target >= targets) | (self.source < 0) | (self.target < 0)
+        return (part.source >= sources) | (part.target >= targets) | (part.source < 0) | (part.target < 0)
 
     def check(self, corpus: ParallelCorpus) -> None:
         """Refuse links that do not fit the tokens of `corpus`."""
         require_equal_lengths([("the corpus", len(corpus)), (self.origin, len(self))])
-        if (outside := self.outside(corpus)).any():
-            at = outside.argmax()
-            row = row_of_each(self.offsets)[at]
-            raise line_error(
-                self.origin,
-                row + 1,
-                f"link {self.source[at]}-{self.target[at]} is outside a pair of "
-                f"{corpus.source.lengths[row]} and {corpus.target.lengths[row]} tokens; "
-                "links count tokens from 0, source first",
-            )
+        for lines in line_runs(self.offsets):
+            if (outside := self._outside(corpus, lines)).any():
+                at = self.offsets[lines.start] + outside.argmax()
+                row = int(self.offsets.searchsorted(at, "right")) - 1
+                raise line_error(
+                    self.origin,
+                    row + 1,
+                    f"link {self.source[at]}-{self.target[at]} is outside a pair of "
+                    f"{len(corpus.source[row])} and {len(corpus.target[row])} tokens; "
+                    "links count tokens from 0, source first",
+                )
+
+
+class LinkColumns:
+    """Links that are gathered a run of lines at a time, on disk if there are many."""
+
+    def __init__(self) -> None:
+        self._source, self._target, self._offsets = Column(np.int32), Column(np.int32), Column(np.int64)
+        self._offsets.append(np.zeros(1, np.int64))
+
+    def append(self, part: Links) -> None:
+        self._offsets.append(part.offsets[1:] + len(self._source))
+        self._source.append(part.source)
+        self._target.append(part.target)
+
+    def finish(self) -> Links:
+        return Links(self._source.finish(), self._target.finish(), self._offsets.finish())
 
 
 def read_links(path: FilePath, *, encoding: str = "utf-8") -> Links:

@@ -1,16 +1,17 @@
 """Candidate word links, each with a probability."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from matrex_core.arrays import Array, Floats, gather_rows
 from matrex_core.corpus.files import FilePath, write_lines
-from matrex_core.corpus.links import Links
+from matrex_core.corpus.links import LinkColumns, Links
 from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.pieces import line_runs, part_of
+from matrex_core.spill import Column
 
 LEAST_LISTED = 0.05
 
@@ -31,6 +32,15 @@ class WeightedLinks:
         sums = np.bincount(new.cumsum() - 1, weights[order]).astype(np.float32)
         return cls(Links.between_tokens(source[order[new]], target[order[new]], corpus), sums)
 
+    @classmethod
+    def concatenate(cls, parts: Iterable["WeightedLinks"]) -> Self:
+        """They go to disk if there are many."""
+        links, weights = LinkColumns(), Column(np.float32)
+        for part in parts:
+            links.append(part.links)
+            weights.append(part.weights)
+        return cls(links.finish(), weights.finish())
+
     def __len__(self) -> int:
         return len(self.links)
 
@@ -48,17 +58,20 @@ class WeightedLinks:
     def pruned(self, least: float) -> "WeightedLinks":
         return WeightedLinks(self.above(least), self.weights[self.weights > least])
 
+    def part(self, lines: slice) -> "WeightedLinks":
+        return WeightedLinks(self.links.part(lines), part_of(self.weights, self.links.offsets, lines)[0])
+
     def select(self, rows: Array) -> "WeightedLinks":
         return WeightedLinks(self.links.select(rows), self.weights[gather_rows(self.links.offsets, rows)[0]])
 
     def lines(self) -> Iterator[str]:
         """As `0-0:0.98 2-1:0.41`."""
         spelled = [f":{hundredths / 100:.2f}" for hundredths in range(101)]
-        hundredths = (self.weights.clip(0, 1) * 100).round().astype(np.int8)
-        for line, (start, end) in zip(self.links.lines(), pairwise(self.links.offsets.tolist()), strict=True):
-            yield " ".join(
-                map(str.__add__, line.split(), map(spelled.__getitem__, hundredths[start:end].tolist()))
+        for part in map(self.part, line_runs(self.links.offsets)):
+            weights = map(
+                spelled.__getitem__, (part.weights.clip(0, 1) * 100).round().astype(np.int8).tolist()
             )
+            yield from (" ".join(map(str.__add__, line.split(), weights)) for line in part.links.lines())
 
     def write(self, path: FilePath) -> None:
         write_lines(self.lines(), path)
