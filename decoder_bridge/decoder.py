@@ -23,13 +23,14 @@ from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.lm.class_model import lm_from_bundle
 from matrex_core.lm.model import LanguageModel
+from matrex_core.memory import memory_budget
 from matrex_core.parallel import shard_map, shards
 from matrex_core.storage import Bundle
 from phrase_tables.table import PhraseTable
 
 MOST_POPS, MOST_OPTIONS = 100_000, 1_000_000
 _SHARD_TOKENS = 400
-_TUNING_TOKENS = 15_000
+_TUNING_TOKENS, _BUDGET_FOR_A_TOKEN = (2_000, 15_000), 300_000
 _MOST_HYPOTHESES = 50_000_000  # For one line: about 4 GB.
 
 
@@ -123,7 +124,8 @@ class Decoder:
         """A function from a weight vector to n-best lists. The table's options are scored only once."""
         given, lms = self._checked(source), list(self.lms.values())
         tables = DevTables(self.table, lms, given.tokens, self.search.table_limit)
-        batches = [given.part(lines) for lines in shards(given.tokens.offsets, _TUNING_TOKENS)] or [given]
+        size = int(np.clip(memory_budget() // _BUDGET_FOR_A_TOKEN, *_TUNING_TOKENS))
+        batches = [given.part(lines) for lines in shards(given.tokens.offsets, size)] or [given]
         unused = ~np.repeat([name in self.weights for name in self.layout], list(self.layout.values()))
         empty = np.zeros(0, np.int64)
 

@@ -67,6 +67,7 @@ from matrex.tasks.runner import run_task as run_task
 from matrex.terms.glossary import Glossary as Glossary
 from matrex.terms.glossary import read_glossary as read_glossary
 from matrex.terms.markup import MarkupTranslator as MarkupTranslator
+from matrex_core.cluster import use_cluster as use_cluster
 from matrex_core.corpus.documents import Document as Document
 from matrex_core.corpus.documents import read_document as read_document
 from matrex_core.corpus.download import download_multi30k as download_multi30k
@@ -113,6 +114,7 @@ from matrex_core.metrics.significance import compare as compare
 from matrex_core.parallel import use_threads as use_threads
 from matrex_core.photos.files import read_photos as read_photos
 from matrex_core.photos.layer import Photos as Photos
+from matrex_core.spill import use_scratch as use_scratch
 from matrex_core.storage import Bundle as Bundle
 from matrex_core.storage import check_destination as check_destination
 from matrex_core.storage import verify as verify
@@ -142,6 +144,7 @@ from phrase_tables.moses_filter import filter_moses_table as filter_moses_table
 from phrase_tables.moses_reader import read_moses_tables as read_moses_tables
 from phrase_tables.moses_writer import write_moses_tables as write_moses_tables
 from phrase_tables.origins import contributions as contributions
+from phrase_tables.pruning import SignificancePruning as SignificancePruning
 from phrase_tables.scoring import build_phrase_table as build_phrase_table
 from phrase_tables.spans import PhraseSource as PhraseSource
 from phrase_tables.spans import PhraseSpans as PhraseSpans
@@ -151,4 +154,3 @@ from phrase_tables.table import TableTransform as TableTransform
 from phrase_tables.table_smoothing import TableSmoothing as TableSmoothing
 from phrase_tables.table_smoothing import unknown_rate as unknown_rate
 from phrase_tables.treebank import TreebankPhrases as TreebankPhrases
-from matrex_core.cluster import use_cluster as use_cluster

@@ -40,8 +40,13 @@ def use_scratch(folder: str | os.PathLike[str] | None) -> Iterator[None]:
 
 def scratch_file(suffix: str) -> Path:
     with _lock:
-        folder = _scratch_folder(os.environ.get("MATREX_SCRATCH") or _place.get())
+        folder = _scratch_folder(os.environ.get("MATREX_SCRATCH") or _place.get() or _default_place())
     return folder / f"{secrets.token_hex(8)}{suffix}"
+
+
+def _default_place() -> str | None:
+    """/tmp often lives in memory."""
+    return "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else None
 
 
 @cache

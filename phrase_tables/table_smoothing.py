@@ -8,7 +8,7 @@ import numpy as np
 
 from alignment.aligner import Aligner, checked_links
 from alignment.native.aligner import NativeAligner
-from matrex_core.arrays import all_pairs
+from matrex_core.arrays import Flags, all_pairs
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import Side
@@ -69,6 +69,11 @@ class TableSmoothing:
         return merged(table, self.entries, self.name, new_sources_only=self.mode == "oov")
 
 
+def added_pairs(table: PhraseTable, rows: slice) -> Flags:
+    """Which of some pairs smoothing added."""
+    return table.pairs.scores[rows, SCORES + np.flatnonzero(np.isin(table.origins, _NAMES))].any(axis=1)
+
+
 def unknown_rate(table: PhraseTable, tokens: Side) -> float:
     """The percentage of tokens without an entry of their own."""
     ids = table.source_vocabulary.ids(tokens.vocabulary.words)
@@ -81,5 +86,5 @@ def unknown_rates(table: PhraseTable, tokens: Side) -> str:
     rate, added = f"{unknown_rate(table, tokens):.2f}%", np.isin(table.origins, _NAMES)
     if not added.any():
         return rate
-    own = table.subset(np.flatnonzero(~table.pairs.scores[:, SCORES:][:, added].any(axis=1)))
+    own = table.subset(np.flatnonzero(~added_pairs(table, slice(None))))
     return f"{unknown_rate(own, tokens):.2f}% before smoothing and {rate} after"

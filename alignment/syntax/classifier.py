@@ -28,6 +28,7 @@ class Classifier:
         """`wanted` counts the sure links, candidates or not. Links that are only possible teach nothing."""
         from scipy.sparse import csr_array
         from sklearn.linear_model import LogisticRegression
+        from threadpoolctl import threadpool_limits
 
         used, columns = np.unique(np.concatenate([part.columns for part in parts]), return_inverse=True)
         values, offsets = (
@@ -44,12 +45,13 @@ class Classifier:
                 scores[folds == fold] = matrix[folds == fold] @ _svm(matrix[seen], sure[seen], cost)
             return scores
 
-        trials = list(parallel_map(held_out_scores, _COSTS))
-        cuts = [_best_cut(scores, sure, possible, wanted) for scores in trials]
-        best = min(range(len(_COSTS)), key=cuts.__getitem__)
-        platt = LogisticRegression().fit(trials[best][clear, None], sure[clear])
-        weights = np.zeros(COLUMNS, np.float32)
-        weights[used] = platt.coef_[0, 0] * _svm(matrix[clear], sure[clear], _COSTS[best])
+        with threadpool_limits(1):  # On a busy machine, BLAS threads wait for each other at every step.
+            trials = list(parallel_map(held_out_scores, _COSTS))
+            cuts = [_best_cut(scores, sure, possible, wanted) for scores in trials]
+            best = min(range(len(_COSTS)), key=cuts.__getitem__)
+            platt = LogisticRegression().fit(trials[best][clear, None], sure[clear])
+            weights = np.zeros(COLUMNS, np.float32)
+            weights[used] = platt.coef_[0, 0] * _svm(matrix[clear], sure[clear], _COSTS[best])
         return cls(weights, float(platt.intercept_[0]), float(platt.predict_proba([[cuts[best][1]]])[0, 1]))
 
     def probabilities(self, candidates: Candidates) -> Floats:

@@ -46,7 +46,7 @@ def tune_weights(
     tried: list[tuple[float, Doubles]] = []
     with progress("Tuning", rounds + 1) as advance:
         for done in range(rounds + 1):
-            nbest = decode(weights)
+            sentences = len(nbest := decode(weights))
             statistics = objective.statistics(nbest.tokens, nbest.offsets)
             tried.append(
                 (float(objective.score(statistics[nbest.offsets[:-1]].sum(axis=0, dtype=float))), weights)
@@ -54,10 +54,11 @@ def tune_weights(
             if done == rounds:
                 break
             found = Pool.of(nbest.offsets, nbest.features, statistics)
-            earlier, pool = pool, pool.merge(found) if pool else found
-            if earlier and earlier.size == pool.size:
+            earlier, pool = pool and pool.size, pool.merge(found) if pool else found
+            del nbest, statistics, found
+            if earlier == pool.size:
                 break
             weights = optimizer.optimize(pool, objective, weights, random)
             advance(1)
     score, best = max(tried, key=lambda attempt: attempt[0])
-    return Tuned(best, score, tried[0][0], len(nbest))
+    return Tuned(best, score, tried[0][0], sentences)

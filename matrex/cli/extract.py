@@ -9,6 +9,7 @@ from matrex.cli.aligner_options import TreeOptions
 from matrex.cli.inputs import as_tokens
 from matrex.cli.option_groups import with_option_groups
 from matrex.cli.phrase_options import PhraseOptions
+from matrex.cli.resources import Resources
 
 
 @with_option_groups
@@ -21,7 +22,7 @@ def extract(
     phrasing: PhraseOptions,
     trees: TreeOptions,
     raw: options.Raw = False,
-    threads: options.Threads = None,
+    resources: Resources,
     source_lang: options.SourceLang = None,
     target_lang: options.TargetLang = None,
     encoding: options.Encoding = "utf-8",
@@ -32,13 +33,15 @@ def extract(
     if Path(output).is_dir():
         for name in (*moses_writer.FILE_NAMES, *lexical_writer.FILE_NAMES):
             mx.check_output(Path(output, name), [source, target, links, *trees.files(), *phrasing.files()])
-    corpus = mx.read_parallel(
-        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding
-    )
-    word_links, phrases = mx.read_links(links, encoding=encoding), phrasing.sources(encoding)
-    with mx.use_threads(threads):
+    with resources.used_for(output):
+        corpus = mx.read_parallel(
+            source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding
+        )
+        word_links, phrases = mx.read_links(links, encoding=encoding), phrasing.sources(encoding)
         tokens = as_tokens(trees.attach(corpus, encoding), raw)
         table = mx.build_phrase_table(tokens, word_links, phrases, phrasing.smoothing)
+        for transform in phrasing.transforms():
+            table = transform.transform(table)
         mx.write_lines(origins.contribution_lines(table))
         mx.write_moses_tables(table, output)
         mx.write_lexical_tables(tokens, word_links, output)

@@ -4,24 +4,30 @@ from typer import Argument, Option, Typer
 
 import matrex as mx
 from matrex.cli import options
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.resources import Resources
 
 app = Typer(help="N-gram language models.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
+@with_option_groups
 def train(
     texts: Annotated[list[str], Argument(metavar="TEXT [TEXT ...]", help="One sentence a line.")],
+    *,
     order: Annotated[int, Option(metavar="N", help="The longest n-gram.")] = 5,
     raw: options.Raw = False,
     language: options.Language = None,
-    threads: options.Threads = None,
+    resources: Resources,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
     """Estimate a modified Kneser-Ney model, and write it as ARPA."""
     mx.check_output(output, texts)
-    text = mx.Side.concatenate([mx.read_side(path, language=language, encoding=encoding) for path in texts])
-    with mx.use_threads(threads):
+    with resources.used_for(output):
+        text = mx.Side.concatenate(
+            [mx.read_side(path, language=language, encoding=encoding) for path in texts]
+        )
         mx.write_arpa(mx.train_lm(_tokens(text, raw), order), output)
 
 

@@ -50,6 +50,11 @@ class PhraseOptions(SubtreeOptions, MarkerOptions):
         str, Option(metavar="NAME", help="Of phrase probabilities: kneser-ney, good-turing or none.")
     ] = "kneser-ney"
 
+    prune: Annotated[bool, Option("--prune", help="Drop the phrase pairs that are not significant.")] = False
+
+    def transforms(self) -> "list[mx.TableTransform]":
+        return [mx.SignificancePruning()] if self.prune else []
+
     def sources(self, encoding: str) -> "list[mx.PhraseSource]":
         makers: dict[str, Callable[[], mx.PhraseSource]] = {
             "links": lambda: mx.LinkPhrases(self.max_phrase_length),

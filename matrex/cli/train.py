@@ -8,6 +8,7 @@ from matrex.cli.aligner_options import AlignerOptions, TreeOptions
 from matrex.cli.inputs import read_dev, tokenizer_named
 from matrex.cli.option_groups import with_option_groups
 from matrex.cli.phrase_options import PhraseOptions, SelectionOptions, SmoothingOptions
+from matrex.cli.resources import Resources
 
 
 @with_option_groups
@@ -59,24 +60,34 @@ def train(
     optimizer: options.Optimizer = "mira",
     metric: options.Metric = "bleu",
     seed: options.Seed = 1,
-    threads: options.Threads = None,
+    resources: Resources,
     source_lang: options.SourceLang = None,
     target_lang: options.TargetLang = None,
     encoding: options.Encoding = "utf-8",
     columns: options.Columns = None,
 ) -> None:
-    """Train a phrase-based translator from parallel text."""
+    """Train a phrase-based translator from parallel text. If it is killed, the same command resumes it."""
+    given = {name: value for name, value in locals().items() if name not in ("resources", "output")}
+    from matrex.cli.identity import identity_of
+    from matrex.systems.stages import resumable
+
+    identity = identity_of(given)
     mx.check_destination(output, filter(None, [pivot]))
     if handover > 1 and not pivot:
         raise mx.InputError("--handover is for --pivot")
     if (selection.selector() or out_of_domain_lm) and not entries.out_of_domain:
         raise mx.InputError("--select and --out-of-domain-lm need --out-of-domain")
-    onward, (foreign, dictionary) = mx.load(pivot) if pivot else None, entries.read(encoding)
-    corpus = mx.read_parallel(
-        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
-    )
-    extra = [mx.read_side(path, encoding=encoding) for path in monolingual or []]
-    with mx.use_threads(threads):
+    with resources.used_for(output), resumable(output, identity):
+        onward, (foreign, dictionary) = mx.load(pivot) if pivot else None, entries.read(encoding)
+        corpus = mx.read_parallel(
+            source,
+            target,
+            source_lang=source_lang,
+            target_lang=target_lang,
+            encoding=encoding,
+            columns=columns,
+        )
+        extra = [mx.read_side(path, encoding=encoding) for path in monolingual or []]
         system: mx.Translator = mx.train(
             trees.attach(corpus, encoding),
             read_dev(dev_source, dev_refs, encoding, corpus, columns),
@@ -88,6 +99,7 @@ def train(
             target_tokenizer=tokenizer_named(target_tokenizer, corpus.target.language),
             phrases=phrasing.sources(encoding),
             smoothing=phrasing.smoothing,
+            transforms=phrasing.transforms(),
             out_of_domain=None
             if foreign is None
             else mx.OutOfDomain(foreign, entries.corpus_mode, selection.selector(), out_of_domain_lm),

@@ -6,8 +6,11 @@ from typer import Argument, Option
 import matrex as mx
 from matrex.cli import options
 from matrex.cli.inputs import require_dev
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.resources import Resources
 
 
+@with_option_groups
 def tune(
     model: Annotated[str, Argument(metavar="MODEL", help="A model folder, or a moses.ini.")],
     *,
@@ -17,15 +20,15 @@ def tune(
     optimizer: options.Optimizer = "mira",
     metric: options.Metric = "bleu",
     seed: options.Seed = 1,
-    threads: options.Threads = None,
+    resources: Resources,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Tune a phrase-based model's weights on a dev set."""
     from matrex_core.progress import log
 
-    system = None if Path(model).is_file() else mx.load(model)
-    dev, tuning = require_dev(dev_source, dev_refs, encoding, system), mx.Tuning(optimizer, metric)
-    with mx.use_threads(threads):
+    with resources.used_for(output):
+        system = None if Path(model).is_file() else mx.load(model)
+        dev, tuning = require_dev(dev_source, dev_refs, encoding, system), mx.Tuning(optimizer, metric)
         if system is None:
             mx.check_output(output, [dev_source, *(dev_refs or [])])
             tuned = mx.tune_moses(model, dev, output, tuning, seed=seed)

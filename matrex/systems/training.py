@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from matrex.systems.holdout import hold_out
 from matrex.systems.out_of_domain import OutOfDomain
 from matrex.systems.phrase_based import PhraseBasedTranslator, decoder_kind
 from matrex.systems.recipe import CLASS_LM, Recipe
+from matrex.systems.stages import forget_stages, stage
 from matrex.systems.training_data import TrainingData
 from matrex.systems.tuning import Tuning, usable_dev_pairs
+from matrex_core.arrays import Flags
 from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, TrainingRows, require_corpus
 from matrex_core.corpus.side import Sentences, as_side
@@ -24,6 +27,7 @@ from matrex_core.lm.class_model import ClassLanguageModel
 from matrex_core.lm.kneser_ney import MAX_ORDER, train_lm
 from matrex_core.lm.model import LanguageModel
 from matrex_core.lm.word_classes import MOST_CLASSES
+from matrex_core.memory import use_memory
 from matrex_core.metrics.scores import score
 from matrex_core.parallel import use_threads
 from matrex_core.progress import log, notice, progress
@@ -63,6 +67,7 @@ def train(
     tuning: Tuning | None = Tuning(),
     seed: int = 1,
     threads: int | None = None,
+    memory: str | int | None = None,
 ) -> PhraseBasedTranslator:
     """Tokenise, align, build the phrase table and language model, and tune.
 
@@ -71,7 +76,7 @@ def train(
     default weights. `synthetic` pairs, such as `back_translate` gives, are never held out. `classes` sets the
     word classes of a second language model, and 0 leaves it out. `back_off` lets known words stand in for
     unknown ones. `decoder` is native, moses or moses2; with Moses, the default is no word classes. The same
-    seed gives the same model at any number of threads.
+    seed gives the same model at any number of threads and with any `memory`.
     """
     started = time.monotonic()
     require_corpus(corpus, "corpus")
@@ -97,7 +102,7 @@ def train(
     for source in phrases:
         getattr(source, "check", bool)(corpus)
 
-    with use_threads(threads):
+    with use_threads(threads), use_memory(memory):
         with progress("Tokenising"):
             data = TrainingData.prepare(
                 corpus,
@@ -145,30 +150,12 @@ def train(
                 "bleu"
             ].score
 
-        if tune_aligner:
-            aligner = aligner.tuned(data.tokens, dev_bleu)  # type: ignore[attr-defined]
-        links = (
-            checked_links(aligner, data.tokens) if links is None else _given_links(links, corpus, data.tokens)
-        )
+        def align() -> Links:
+            chosen = aligner.tuned(data.tokens, dev_bleu) if tune_aligner else aligner  # type: ignore[attr-defined]
+            return checked_links(chosen, data.tokens)
 
-        if tuning is None or dev is not None:
-            system = recipe.build(links, rows.usable)
-            system = _tuned(system, dev, tuning, seed) if tuning and dev is not None else system
-        elif (held := hold_out(data.tokens, rows.usable & data.own, data.monolingual, seed)).any():
-            notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
-            trial = _tuned(
-                recipe.build(links, rows.usable & ~held), corpus.select(np.flatnonzero(held)), tuning, seed
-            )
-            weights, facts = trial.decoder.weights, trial.facts
-            del trial  # Two models need not fit in memory at once.
-            system = recipe.build(links, rows.usable)
-            system = replace(system, decoder=replace(system.decoder, weights=weights), facts=facts)
-        else:
-            notice(
-                "No dev set, and too few distinct sentences to hold some out: keeping the default weights."
-            )
-            system = recipe.build(links, rows.usable)
-
+        links = stage("word links", align) if links is None else _given_links(links, corpus, data.tokens)
+        system = _built_and_tuned(recipe, links, rows.usable, corpus, dev, tuning, seed)
     system = replace(system, facts=_summary(system, data.tokens, rows))
     lines = [f"  {name:<16}{value}" for name, value in system.facts.items()]
     log.info(
@@ -183,13 +170,52 @@ def train(
     return system
 
 
-def _tuned(
-    system: PhraseBasedTranslator, dev: ParallelCorpus, tuning: Tuning, seed: int
+def _built_and_tuned(
+    recipe: Recipe,
+    links: Links,
+    usable: Flags,
+    raw: ParallelCorpus,
+    dev: ParallelCorpus | None,
+    tuning: Tuning | None,
+    seed: int,
 ) -> PhraseBasedTranslator:
-    rates = unknown_rates(system.decoder.table, system.text.prepare_source(dev.source).tokens)
-    return replace(system, facts={"unknown words": f"{rates}, in the tuning text"}).tune(
-        dev, tuning, seed=seed
+    def weights_of(system: PhraseBasedTranslator, pairs: ParallelCorpus) -> dict[str, Any]:
+        assert tuning
+        rates = unknown_rates(system.decoder.table, system.text.prepare_source(pairs.source).tokens)
+        return tuned_weights(
+            replace(system, facts={"unknown words": f"{rates}, in the tuning text"}), pairs, tuning, seed
+        )
+
+    if tuning is None or dev is not None:
+        system = recipe.build(links, usable, "final")
+        return (
+            with_weights(system, stage("weights", lambda: weights_of(system, dev)))
+            if tuning and dev
+            else system
+        )
+    data = recipe.data
+    if not (held := hold_out(data.tokens, usable & data.own, data.monolingual, seed)).any():
+        notice("No dev set, and too few distinct sentences to hold some out: keeping the default weights.")
+        return recipe.build(links, usable, "final")
+    notice(f"No dev set: {held.sum():,} pairs are held out for tuning, then added back to the model.")
+    tuned = stage(
+        "weights",
+        lambda: weights_of(recipe.build(links, usable & ~held, "trial"), raw.select(np.flatnonzero(held))),
     )
+    forget_stages("trial")
+    return with_weights(recipe.build(links, usable, "final"), tuned)
+
+
+def tuned_weights(
+    model: PhraseBasedTranslator, dev: ParallelCorpus, tuning: Tuning, seed: int
+) -> dict[str, Any]:
+    """All that tuning changes, without the tables that it leaves alone."""
+    tuned = model.tune(dev, tuning, seed=seed)
+    return {"weights": dict(tuned.decoder.weights), "facts": tuned.facts}
+
+
+def with_weights(model: PhraseBasedTranslator, tuned: dict[str, Any]) -> PhraseBasedTranslator:
+    return replace(model, decoder=replace(model.decoder, weights=tuned["weights"]), facts=tuned["facts"])
 
 
 def _summary(system: PhraseBasedTranslator, tokens: ParallelCorpus, rows: TrainingRows) -> dict[str, object]:

@@ -7,7 +7,7 @@ from typing import Any
 from alignment.aligner import Aligner, checked_links
 from alignment.native.aligner import NativeAligner
 from matrex.systems.out_of_domain import OutOfDomain
-from matrex.systems.phrase_based import PhraseBasedTranslator
+from matrex.systems.training import tuned_weights, with_weights
 from matrex.systems.tuning import Tuning
 from matrex.tasks.calls import STEPS, Call, digest
 from matrex.tasks.steps import Steps
@@ -31,8 +31,10 @@ def shared_training(call: Call, name: str) -> Call:
     model = replace(call, arguments=arguments | {"tuning": None})
     if not tuning:
         return model
-    weights = Call(_tune, {"model": model, "dev": dev, "tuning": tuning, "seed": seed}, f"{name}: tune")
-    return Call(_with_weights, {"model": model, "tuned": weights})
+    weights = Call(
+        tuned_weights, {"model": model, "dev": dev, "tuning": tuning, "seed": seed}, f"{name}: tune"
+    )
+    return Call(with_weights, {"model": model, "tuned": weights})
 
 
 def _remembering(arguments: dict[str, Any]) -> Call:
@@ -55,12 +57,3 @@ class _Remembering:
                 tokens.update(hashlib.sha256(array.tobytes()).digest())
         key = digest([self.identity, tokens.hexdigest()])
         return self.steps.within(key, "align", lambda: checked_links(self.aligner, corpus))
-
-
-def _tune(model: PhraseBasedTranslator, dev: ParallelCorpus, tuning: Tuning, seed: int) -> dict[str, Any]:
-    tuned = model.tune(dev, tuning, seed=seed)
-    return {"weights": dict(tuned.decoder.weights), "facts": tuned.facts}
-
-
-def _with_weights(model: PhraseBasedTranslator, tuned: dict[str, Any]) -> PhraseBasedTranslator:
-    return replace(model, decoder=replace(model.decoder, weights=tuned["weights"]), facts=tuned["facts"])

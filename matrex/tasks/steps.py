@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from matrex.tasks.calls import MODEL_FOLDER, STEPS, Call, File
-from matrex.tasks.stored import load_value, save_value
 from matrex_core.corpus.files import open_output
 from matrex_core.errors import MatrexError, ModelError
 from matrex_core.progress import log
+from matrex_core.stored import load_value, save_value
 
 _RECORD = "step.json"  # Written last: a step without one is unfinished.
 

@@ -1,4 +1,4 @@
-"""The results of steps on disk, in the format of models."""
+"""The results of steps and stages on disk, in the format of models."""
 
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ _LINKS = "source", "target", "offsets"
 def save_value(value: Any, folder: Path) -> tuple[Any, bool]:
     """The value as later runs will have it, and whether it could be stored."""
     try:
-        bundle = _bundle(value)
+        bundle = bundle_for(value)
         from_bundle(bundle)  # A class may save itself, yet have registered no way to be opened.
     except ModelError:
         return value, False
@@ -34,10 +34,10 @@ def load_value(folder: Path) -> Any:
     return load_model(folder)
 
 
-def _bundle(value: Any) -> Bundle:
+def bundle_for(value: Any) -> Bundle:
     if isinstance(value, ParallelCorpus):
         sides = value.source, *value.references
-        return Bundle("step-corpus", parts={f"side{at}": _bundle(side) for at, side in enumerate(sides)})
+        return Bundle("step-corpus", parts={f"side{at}": bundle_for(side) for at, side in enumerate(sides)})
     if isinstance(value, Side):
         return _side_bundle(value)
     if isinstance(value, Links):
