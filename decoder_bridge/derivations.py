@@ -18,6 +18,7 @@ from decoder_bridge.k_best import (
 )
 from decoder_bridge.search import HYPOTHESIS, Workspace, new_workspace, search_line
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
+from matrex_core.damage import finite
 from matrex_core.jit import inline, kernel
 
 
@@ -57,7 +58,7 @@ def best_derivations(context: Context, job: Job) -> Derivations:
             return Derivations(
                 out.counts,
                 out.scores[:found],
-                out.features[:found],
+                finite(out.features[:found], "scores"),
                 step_counts,
                 out.steps[: step_counts.sum()],
             )

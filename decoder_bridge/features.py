@@ -13,6 +13,7 @@ from numba import int64, uint64
 
 from decoder_bridge.nbest import FeatureLayout
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets
+from matrex_core.damage import finite, within
 from matrex_core.errors import InputError
 from matrex_core.hashing import mix
 from matrex_core.jit import inline
@@ -38,9 +39,10 @@ class Phrases(NamedTuple):
         """Each candidate's row of a table column, through `rows` if given. Others have zeros."""
         if not len(self.table):
             return np.zeros((len(self.pairs), *values.shape[1:]), values.dtype)
-        found = values.take(
-            self.pairs if rows is None else rows.take(self.pairs, mode="clip"), 0, mode="clip"
+        at = (
+            self.pairs if rows is None else within(rows.take(self.pairs, mode="clip"), 0, len(values), "rows")
         )
+        found = values.take(at, 0, mode="clip")
         found[np.flatnonzero(self.pairs < 0)] = 0
         return found
 
@@ -112,7 +114,7 @@ def table_columns(values: Floats, table: PhraseTable) -> Floats:
 def describe_options(options: Array, phrases: Phrases) -> None:
     """Fill OPTION_FIELDS."""
     rows = phrases.table.pairs.reordering_row
-    options["reordering"] = phrases.column(phrases.table.reordering, rows)
+    options["reordering"] = finite(phrases.column(phrases.table.reordering, rows), "reordering")
 
 
 class Context(NamedTuple):

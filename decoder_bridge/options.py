@@ -26,7 +26,9 @@ from matrex_core.arrays import (
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN
-from matrex_core.jit import kernel
+from matrex_core.damage import DAMAGED, finite
+from matrex_core.errors import ModelError
+from matrex_core.jit import inline, kernel
 from matrex_core.lm.automaton import Automaton, advance
 from matrex_core.lm.model import LanguageModel
 from matrex_core.ngrams import NO_NODE, ROOT, Trie, find_child
@@ -83,8 +85,9 @@ class Lookup:
         nodes, examples, entries = np.unique(matches.flat[found], return_index=True, return_inverse=True)
         matches.flat[found] = entries
         pairs, offsets = pairs_of(nodes, table, shortlist)
+        spans = np.divmod(found[examples], matches.shape[1])
+        table.require_lengths(pairs, offsets, spans[1] + 1)
         if given.verbatim_key:
-            spans = np.divmod(found[examples], matches.shape[1])
             faithful = _keep_verbatim(source, spans, table, pairs, offsets, given.verbatim_key)
             pairs, offsets = pairs[faithful], offsets_of(faithful)[offsets]
             matches.flat[found[np.diff(offsets)[entries] == 0]] = NO_ENTRY
@@ -105,6 +108,7 @@ class Lookup:
             np.hstack([lm_ids, [lm.word_ids(words[lm_ids.shape[1] :]) for lm in lms]])
         )
         candidates = Candidates.score(offsets, phrases, lms, lm_ids.take(targets, axis=1))
+        finite(candidates.values, "scores")
         return cls(source, bounds, matches, candidates, lms, words, lm_ids, targets, target_offsets)
 
     def options(self, weights: Doubles, limit: int, unknown_weight: float) -> Options:
@@ -190,14 +194,24 @@ def _keep_verbatim(
     return faithful
 
 
+@inline
+def _check_row(offsets: Ids, row: int) -> None:
+    """Its neighbours too: one wrong offset could otherwise give a phrase most of the table."""
+    before, after = offsets[max(row - 1, 0)], offsets[min(row + 2, len(offsets) - 1)]
+    if not 0 <= before <= offsets[row] <= offsets[row + 1] <= after <= offsets[-1]:
+        raise ModelError(DAMAGED)
+
+
 @kernel
 def _walk_trie(trie: Trie, first_pair: Ids, tokens: Ids, ends: Offsets, first: int, matches: Ids) -> None:
     for start in range(first, min(first + _SHARD_TOKENS, len(tokens))):
         node = int64(ROOT)
         for at in range(start, min(start + matches.shape[1], ends[start])):
+            _check_row(trie.first_child, node)
             node = find_child(trie, node, tokens[at])
             if node == NO_NODE:
                 break
+            _check_row(first_pair, node)
             if first_pair[node] < first_pair[node + 1]:
                 matches[start, at - start] = node
 

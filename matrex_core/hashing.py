@@ -9,11 +9,15 @@ import numpy as np
 from numba import int64, uint64
 
 from matrex_core.arrays import Array
+from matrex_core.damage import DAMAGED
+from matrex_core.errors import ModelError
 from matrex_core.jit import inline, prefetch
 
 FREE = 0
 # How many keys ahead a loop should ask for slots, so that they arrive from memory in time.
 LOOKAHEAD = 16
+# Up to a load of 0.9, only a damaged table has so many slots in a row without a free one.
+_LONGEST_RUN = 1 << 16
 _GOLDEN: Any = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,12 +56,14 @@ def _home(slots: Array, key: int) -> int:
 @inline
 def find_slot(slots: Array, key: int) -> int:
     """The slot that holds `key`, or else the free one where it belongs."""
-    at = _home(slots, key)
+    at, left = _home(slots, key), int64(_LONGEST_RUN)
     while True:
         found = slots[uint64(at)].key
         if found == key or found == FREE:
             return at
-        at = at + 1 if at + 1 < len(slots) else 0
+        at, left = at + 1 if at + 1 < len(slots) else 0, left - 1
+        if not left:
+            raise ModelError(DAMAGED)
 
 
 @inline

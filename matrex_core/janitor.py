@@ -12,6 +12,7 @@ import time
 
 
 def main(folder: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Job schedulers send it to every process at once.
     running: set[int] = set()
     for line in sys.stdin:  # It ends when MaTrEx does, however that happens.
         running ^= {int(line)}

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. Only this module and `lanes` lean on Numba's internals.
+"""How kernels are compiled. Only this module, `kernel_cache` and `lanes` lean on Numba's internals.
 
 Kernels never allocate: their Python face hands them every array. That lets them run without Numba's
 reference counting, whose atomic updates would slow inner loops and make threads contend.
@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
-from numba import config, njit, types
-from numba.core import caching, cgutils
+from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic, is_jitted
 
-from matrex_core.progress import notice
+from matrex_core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,7 +28,7 @@ _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. The machine code is cached on disk."""
     dispatcher = njit(**_OPTIONS)(function)
-    dispatcher._cache = _KernelCache(function)
+    dispatcher._cache = KernelCache(function, _fingerprint(function.__module__))
     return cast(Function, dispatcher)
 
 
@@ -63,32 +63,6 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64), generate
-
-
-class _KernelCache(caching.FunctionCache):
-    """Numba's cache, made to notice changes to helpers in other files."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
-            cache_path=self._cache_path,
-            filename_base=self._impl.filename_base + ("-checked" if config.BOUNDSCHECK else ""),
-            source_stamp=_fingerprint(function.__module__),
-        )
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        # The base class first loads the whole compiler, a third of a second that cached code never needs.
-        compiled = None
-        with self._guard_against_spurious_io_errors():
-            compiled = self._load_overload(signature, target_context)
-        if compiled is None:
-            _announce_compiling()
-        return compiled
-
-
-@cache
-def _announce_compiling() -> None:
-    notice("Compiling kernels for this machine. It happens once and takes under a minute.")
 
 
 def _is_tuple_class(value: object) -> bool:

@@ -67,7 +67,9 @@ def load_model(path: FilePath) -> Any:
     bundle = load_bundle(path)
     try:
         return from_bundle(bundle)
-    except MatrexError:
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from error
+    except (MatrexError, MemoryError, ImportError, OSError):
         raise
-    except (KeyError, TypeError, ValueError) as error:
+    except Exception as error:  # Its settings and files also pass through other libraries.
         raise ModelError(f"the model at {path} is damaged: {type(error).__name__}: {error}") from error

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
+import time
+import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +17,8 @@ from matrex_core.corpus.files import FilePath
 from matrex_core.errors import ProgramError
 
 _LOG_BYTES = 600
+_LOCK = ".lock"
+_SECONDS_TO_LOCK = 60
 
 
 def find_program(names: Sequence[str], variable: str, place: FilePath | None = None) -> Path:
@@ -29,6 +34,16 @@ def find_program(names: Sequence[str], variable: str, place: FilePath | None = N
     return Path(found).absolute()
 
 
+def _remove_if_abandoned(folder: Path) -> None:
+    """A power cut, or the end of a container or a batch job, kills the janitor too."""
+    from filelock import FileLock
+
+    with suppress(OSError):  # It is in use, or someone else's.
+        if not folder.is_symlink() and time.time() - (folder / _LOCK).stat().st_mtime > _SECONDS_TO_LOCK:
+            with FileLock(folder / _LOCK, timeout=0):
+                shutil.rmtree(folder)
+
+
 class Scratch:
     """A folder to run programs in. Arguments should name its files relatively: its path may hold spaces."""
 
@@ -36,9 +51,16 @@ class Scratch:
         self._place = place
 
     def __enter__(self) -> Self:
-        self.folder = Path(
-            tempfile.mkdtemp(prefix=".matrex-" if self._place else "matrex-", dir=self._place)
-        ).absolute()
+        from filelock import FileLock
+
+        # Other machines' folders have other names, since not every shared disk passes locks on.
+        prefix = f"{'.' if self._place else ''}matrex-{zlib.crc32(socket.gethostname().encode()):08x}-"
+        self.folder = Path(tempfile.mkdtemp(prefix=prefix, dir=self._place)).absolute()
+        self._lock = FileLock(self.folder / _LOCK, thread_local=False)
+        with suppress(OSError, NotImplementedError):
+            self._lock.acquire()
+            for other in self.folder.parent.glob(f"{prefix}*"):
+                _remove_if_abandoned(other)
         self._janitor = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("janitor.py"), self.folder],
             stdin=subprocess.PIPE,
@@ -48,6 +70,7 @@ class Scratch:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._lock.release()
         self._janitor.communicate()
 
     def run(self, commands: Mapping[str, Sequence[object]]) -> None:

@@ -17,6 +17,7 @@ from matrex_core.parallel import parallel_map
 from phrase_tables.spans import MAX_PHRASE_LENGTH
 
 _FLOOR = -100.0  # Moses' log of zero.
+_LARGEST_SCORE = 1e300
 _LONGEST_TARGET = 255
 _OPENING, _CLOSING = b"[]"
 _FIELDS, _SCORES, _HIERARCHICAL, _LINK, _LONG = range(1, 6)
@@ -60,7 +61,7 @@ def read_entries(path: FilePath, scores: int) -> Iterator[tuple[Entries, bytes]]
             np.empty((fields, 2), np.int32),
         )
         sizes = np.zeros(5, np.int64)
-        fault, offset = _parse(text, new_table(fields, ("word", np.int64), load=1), sizes, out)
+        fault, offset = _parse(text, new_table(fields, ("word", np.int64), load=0.9), sizes, out)
         cause = _CAUSES.get(fault, "").format(scores=scores)
         try:
             data.decode()
@@ -107,7 +108,7 @@ def _scores(text: Bytes, at: int, out: Floats) -> int:
     for column in range(len(out)):
         start, at = next_field(text, at)
         value = parse_number(text, start, at)
-        if not 0 <= value < math.inf:
+        if not 0 <= value < _LARGEST_SCORE:
             return int64(-1)
         out[column] = max(math.log(value), _FLOOR)
     start, at = next_field(text, at)

@@ -24,6 +24,8 @@ from matrex_core.corpus.printing import (
     put_word,
     spell,
 )
+from matrex_core.damage import DAMAGED
+from matrex_core.errors import ModelError
 from matrex_core.jit import inline, kernel
 from matrex_core.ngrams import ROOT, Trie
 from matrex_core.parallel import parallel_map, shards
@@ -64,6 +66,7 @@ def write_moses_tables(
     `factors` follow each target word of the phrase table. Moses looks reordering up by the first factor
     alone.
     """
+    table.check()
     Path(folder).mkdir(parents=True, exist_ok=True)
     words = [
         spell(map(spelling, table.source_vocabulary.words)),
@@ -136,9 +139,10 @@ def _put_links(table: _Printable, pair: int, out: Bytes, at: int) -> int:
     links, first = table.target_links, table.pairs.target_start[pair]
     for place in range(int64(table.pairs.target_length[pair])):
         for link in range(links.starts[first + place], links.starts[first + place + 1]):
-            at = put_integer(
-                out, put_byte(out, at, SPACE), links.partners[link] - table.pairs.source_start[pair]
-            )
+            partner = links.partners[link] - table.pairs.source_start[pair]
+            if not 0 <= partner < MAX_PHRASE_LENGTH:
+                raise ModelError(DAMAGED)
+            at = put_integer(out, put_byte(out, at, SPACE), partner)
             at = put_integer(out, put_byte(out, at, MINUS), place)
     return at
 

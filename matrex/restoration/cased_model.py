@@ -11,6 +11,7 @@ from matrex.restoration.lattice import IMPOSSIBLE, Lattice, marginals
 from matrex_core.arrays import Array, Ids
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
+from matrex_core.damage import require_sound
 from matrex_core.lm.kneser_ney import train_lm
 from matrex_core.lm.model import LanguageModel
 from matrex_core.storage import Bundle
@@ -76,4 +77,6 @@ class CasedModel:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
         keys, forms = (Vocabulary.from_array(bundle.arrays[name]) for name in ("keys", "known_forms"))
-        return cls(LanguageModel.from_bundle(bundle.parts["lm"]), keys, forms, bundle.arrays["forms_of"])
+        forms_of = bundle.array("forms_of", np.int32, len(keys), _MOST_FORMS, ids=range(UNKNOWN, len(forms)))
+        require_sound(len(keys) and (forms_of[:, 0] != UNKNOWN).all(), "forms in its cased model")
+        return cls(LanguageModel.from_bundle(bundle.parts["lm"]), keys, forms, forms_of)

@@ -13,6 +13,7 @@ from matrex.restoration.roles import Punctuator
 from matrex_core.arrays import Array, Doubles, Floats, Ids, Offsets, row_of_each
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
+from matrex_core.damage import finite, require_sound
 from matrex_core.hashing import mix
 from matrex_core.jit import inline, kernel, prefetch
 from matrex_core.lm.word_classes import word_classes
@@ -117,7 +118,7 @@ class GapClassifier(Punctuator):
             lambda at: _predict(text, gaps[at : at + _SHARD_WORDS], self.weights, _scratch(), out[at:]),
             range(0, len(gaps), _SHARD_WORDS),
         )
-        return out
+        return finite(out, "weights in its gap classifier")
 
     def _text(self, keys: Side) -> _Text:
         ids = self.words.ids(keys.vocabulary.words)
@@ -132,9 +133,10 @@ class GapClassifier(Punctuator):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(
-            Vocabulary.from_array(bundle.arrays["words"]), bundle.arrays["units"], bundle.arrays["weights"]
-        )
+        words = Vocabulary.from_array(bundle.arrays["words"])
+        weights = bundle.array("weights", np.float32, None, _MARKS)
+        require_sound(len(words) and len(weights).bit_count() == 1, "size of its gap classifier")
+        return cls(words, bundle.array("units", np.int32, len(words), 1 + len(_CLASSES)), weights)
 
 
 def _scratch() -> tuple[Offsets, Doubles]:

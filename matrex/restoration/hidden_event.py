@@ -10,6 +10,7 @@ from matrex.restoration.lattice import IMPOSSIBLE, NO_TOKEN, Lattice, marginals
 from matrex.restoration.roles import Punctuator
 from matrex_core.arrays import Array, Floats, Ids
 from matrex_core.corpus.side import Side
+from matrex_core.damage import finite
 from matrex_core.lm.class_model import ClassLanguageModel, lm_from_bundle
 from matrex_core.lm.kneser_ney import train_lm
 from matrex_core.lm.model import LanguageModel
@@ -92,4 +93,5 @@ class HiddenEventModel(Punctuator):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(lm_from_bundle(bundle.parts["lm"]), bundle.arrays["endings"], bundle.settings["bias"])
+        endings = finite(bundle.array("endings", np.float32, len(MARKS)), "endings")
+        return cls(lm_from_bundle(bundle.parts["lm"]), endings, float(bundle.settings["bias"]))

@@ -8,6 +8,7 @@ from numba import int64
 
 from matrex.restoration.examples import Windows
 from matrex_core.arrays import Array, Floats, Ids, Offsets
+from matrex_core.damage import finite
 from matrex_core.jit import inline, kernel
 from matrex_core.lm.automaton import Automaton, advance
 from matrex_core.parallel import parallel_each, shards
@@ -50,7 +51,7 @@ def marginals(lm: Automaton, start: int, lattice: Lattice, offsets: Offsets, *, 
         )
 
     parallel_each(search, shards(windows.offsets, _SHARD_WORDS))
-    return out[windows.kept]
+    return finite(out[windows.kept], "probabilities in its language model")
 
 
 @inline

@@ -111,9 +111,10 @@ class Tagger(Punctuator):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        device, head = choose_device(), torch.nn.Linear(*bundle.arrays["weight"].shape[::-1])
+        encoder = Encoder.from_bundle(bundle.parts["encoder"], device := choose_device())
+        head = torch.nn.Linear(encoder.network.config.hidden_size, len(MARKS))
         head.load_state_dict({name: torch.tensor(value) for name, value in bundle.arrays.items()})
-        return cls(Encoder.from_bundle(bundle.parts["encoder"], device), head.to(device))
+        return cls(encoder, head.to(device))
 
 
 def _batches(lines: Offsets, window: int, random: np.random.Generator) -> list[tuple[Offsets, Offsets]]:

@@ -12,6 +12,7 @@ from matrex.restoration.lattice import IMPOSSIBLE
 from matrex.restoration.roles import Punctuator, certain, log_softmax
 from matrex_core.arrays import Array, Doubles, Floats
 from matrex_core.corpus.side import Side
+from matrex_core.damage import finite
 from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.metrics.restoration import score_marks
 from matrex_core.storage import Bundle
@@ -107,7 +108,11 @@ class WeightedVote(Punctuator):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(tuple(map(from_bundle, bundle.parts.values())), **bundle.arrays)
+        weights, biases = (
+            finite(bundle.array(name, np.float64, len(_PLACES), columns), name)
+            for name, columns in (("weights", len(bundle.parts)), ("biases", len(MARKS)))
+        )
+        return cls(tuple(map(from_bundle, bundle.parts.values())), weights, biases)
 
 
 def _opinions(voters: Sequence[Punctuator], keys: Side, marks: Array) -> Floats:

@@ -1,7 +1,6 @@
 """Word links for a client, which knows nothing of a model's tokens: each comes with its place in the text."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -16,21 +15,13 @@ def alignment(given: Lines, best: list[Hypothesis]) -> dict[str, Any]:
     """Tokens and links are numbered through all the lines of the text."""
     source, target, links = _Tokens(), _Tokens(), []
     for line, end, seen, hypothesis in zip(*given, as_side(given.lines).lines(), best, strict=True):
-        spans = linked_spans(seen, hypothesis)
+        spans = hypothesis.linked_spans(seen)
         sources = source.add(line + end, seen, [span for span, _ in spans])
         targets = target.add(hypothesis.text + end, hypothesis.text, [span for _, span in spans])
         links += sorted(
             {(i, j) for row, column in zip(sources, targets, strict=True) for i in row for j in column}
         )
     return {"source": source.tokens, "target": target.tokens, "links": links}
-
-
-def linked_spans(source: str, hypothesis: Hypothesis) -> Sequence[tuple[Span, Span]]:
-    if hypothesis.explainer is not None:
-        return hypothesis.explain().links
-    # The links of a user's own translator count the words that it was given.
-    sources, targets = token_spans(source, source.split(" ")), token_spans(hypothesis.text, hypothesis.tokens)
-    return [(sources[i], targets[j]) for i, j in hypothesis.links]
 
 
 class _Tokens:

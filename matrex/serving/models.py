@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from babel import Locale
 from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
 
-from matrex.serving.alignments import linked_spans
 from matrex.systems.translator import Translator, require_translator
 from matrex.systems.wrapping import languages_of
 from matrex.terms.markup import MarkupTranslator
@@ -35,7 +34,7 @@ class Model:
         self.source, self.target = (code or UNKNOWN for code in languages_of(translator))
         self.uses_photos = _takes_pictures(translator)
         sample = as_side([_SAMPLE]).with_photos([_blank_photo()] if self.uses_photos else None)
-        self.has_links = bool(linked_spans(_SAMPLE, translator.hypotheses(sample, 2)[0][0]))
+        self.has_links = bool(translator.hypotheses(sample, 2)[0][0].linked_spans(_SAMPLE))
         self.for_html.hypotheses(sample, 1)
 
 

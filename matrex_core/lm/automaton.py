@@ -2,6 +2,7 @@
 
 A state is an n-gram below the top order, numbered as in `matrex_core.ngrams`: the longest known end of
 the text so far. The last three word ids are the sentence start, the sentence end and the unknown word.
+A shorter state has a lower number, so backing off ends.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ import numpy as np
 from numba import int64, uint64
 
 from matrex_core.arrays import Array, Floats, Ids, Offsets
+from matrex_core.damage import DAMAGED
+from matrex_core.errors import ModelError
 from matrex_core.hashing import FREE, LOOKAHEAD, find_slot, new_table, pair_key, prefetch_slot
 from matrex_core.jit import inline, kernel, prefetch
 from matrex_core.ngrams import ROOT
@@ -76,15 +79,22 @@ def start_state(lm: Automaton) -> int:
 
 
 @inline
+def _state_below(end: int, stored: int) -> int:
+    if uint64(int64(stored)) >= uint64(end):
+        raise ModelError(DAMAGED)
+    return int64(stored)
+
+
+@inline
 def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
     """The log probability of `word` in `state`, and the next state."""
     backoff = 0.0
     while state != ROOT:
         arc = lm.arcs[uint64(find_slot(lm.arcs, pair_key(state, word)))]
         if arc.key != FREE:
-            return backoff + arc.log_prob, int64(arc.state)
+            return backoff + arc.log_prob, _state_below(len(lm.states), arc.state)
         backoff += lm.states[uint64(state)].backoff
-        state = int64(lm.states[uint64(state)].shorter)
+        state = _state_below(state, lm.states[uint64(state)].shorter)
     return backoff + lm.unigrams[uint64(word)], word_state(lm, word)
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from matrex_core.arrays import Ids
 from matrex_core.lm.automaton import MARKERS
-from matrex_core.lm.model import LanguageModel
+from matrex_core.lm.model import LanguageModel, stored_parts
 from matrex_core.storage import Bundle
 
 
@@ -29,7 +31,9 @@ class ClassLanguageModel(LanguageModel):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(**vars(LanguageModel.from_bundle(bundle)), classes=bundle.arrays["classes"])
+        vocabulary, counts, automaton = stored_parts(bundle)
+        classes = bundle.array("classes", np.int32, len(vocabulary) + 1, ids=range(counts[0]))
+        return cls(vocabulary, counts, automaton, classes)
 
 
 def lm_from_bundle(bundle: Bundle) -> LanguageModel:

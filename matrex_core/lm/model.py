@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import index
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from matrex_core.arrays import Flags, Floats, Ids, Offsets
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
-from matrex_core.lm.automaton import END, START, UNKNOWN_WORD, Automaton, walk
+from matrex_core.damage import finite, require_sound
+from matrex_core.lm.automaton import END, MARKERS, START, UNKNOWN_WORD, Automaton, new_automaton, walk
 from matrex_core.lm.scorer import SentenceScorer
 from matrex_core.ngrams import ROOT
 from matrex_core.parallel import parallel_each, shards
@@ -56,7 +58,7 @@ class LanguageModel(SentenceScorer):
             ),
             shards(offsets, _SHARD_TOKENS),
         )
-        return log_probs, states
+        return finite(log_probs, "probabilities in its language model"), states
 
     def to_bundle(self) -> Bundle:
         arrays = {"vocabulary": self.vocabulary.to_array(), **self.automaton._asdict()}
@@ -64,7 +66,18 @@ class LanguageModel(SentenceScorer):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        automaton = Automaton(*(bundle.arrays[name] for name in Automaton._fields))
-        return cls(
-            Vocabulary.from_array(bundle.arrays["vocabulary"]), tuple(bundle.settings["counts"]), automaton
-        )
+        vocabulary, counts, automaton = stored_parts(bundle)
+        require_sound(len(vocabulary) + len(MARKERS) == counts[0], "vocabulary in its language model")
+        return cls(vocabulary, counts, automaton)
+
+
+def stored_parts(bundle: Bundle) -> tuple[Vocabulary, tuple[int, ...], Automaton]:
+    counts, blank = tuple(map(index, bundle.settings["counts"])), new_automaton([0])
+    automaton = Automaton(
+        finite(bundle.array("unigrams", blank.unigrams.dtype, counts[0]), "unigrams"),
+        bundle.array("states", blank.states.dtype, 1 + sum(counts[:-1])),
+        bundle.array("arcs", blank.arcs.dtype, None),
+    )
+    sound = counts[0] >= len(MARKERS) and min(counts) >= 0 and len(automaton.arcs) > sum(counts[1:])
+    require_sound(sound, "counts of n-grams")
+    return Vocabulary.from_array(bundle.array("vocabulary", np.uint8, None)), counts, automaton
