@@ -3,7 +3,7 @@
 import numpy as np
 
 from matrex.systems.tuning import FEWEST_SENTENCES
-from matrex_core.arrays import Array, Flags, row_of_each, row_sums
+from matrex_core.arrays import Array, Flags, Offsets, row_of_each, row_sums
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 
@@ -32,11 +32,14 @@ def hold_out(corpus: ParallelCorpus, usable: Flags, monolingual: Side | None, se
 def _occurs_once(side: Side, random: np.random.Generator) -> Flags:
     """Sentences are compared by a hash of their words, whatever their case and punctuation."""
     side = side.split_words(lambda word: [word.casefold()] if any(map(str.isalnum, word)) else [])
-    positions = np.arange(len(side.tokens)) - side.offsets[row_of_each(side.offsets)]
+    of_word, of_position = (
+        random.integers(1 << 62, size=count) | 1 for count in (len(side.vocabulary), side.lengths.max())
+    )
 
-    def odd_numbers(count: int) -> Array:
-        return random.integers(1 << 62, size=count) | 1
+    def hashes(tokens: Array, offsets: Offsets) -> Array:
+        positions = np.arange(len(tokens)) - offsets[row_of_each(offsets)]
+        return row_sums(of_word[tokens] * of_position[positions], offsets)
 
-    terms = odd_numbers(len(side.vocabulary))[side.tokens] * odd_numbers(side.lengths.max())[positions]
-    _, which, counts = np.unique(row_sums(terms, side.offsets), return_inverse=True, return_counts=True)
+    sums = np.concatenate([hashes(*part) for part in side.parts()])
+    _, which, counts = np.unique(sums, return_inverse=True, return_counts=True)
     return counts[which] == 1

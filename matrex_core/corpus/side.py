@@ -92,10 +92,9 @@ class Side:
 
     def __iter__(self) -> Iterator[list[str]]:
         words = np.array(self.vocabulary.words, object)
-        for first in range(0, len(self), _LINES_AT_ONCE):
-            offsets = self.offsets[first : first + _LINES_AT_ONCE + 1]
-            flat = words[self.tokens[offsets[0] : offsets[-1]]].tolist()
-            yield from (flat[start:end] for start, end in pairwise((offsets - offsets[0]).tolist()))
+        for tokens, offsets in self.parts():
+            flat = words[tokens].tolist()
+            yield from (flat[start:end] for start, end in pairwise(offsets.tolist()))
 
     def __repr__(self) -> str:
         return f"<Side of {len(self):,} lines, {len(self.tokens):,} tokens, language {self.language}>"

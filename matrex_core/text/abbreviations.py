@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from matrex_core.arrays import Offsets
+from matrex_core.arrays import Flags
 from matrex_core.text.languages import base_language
-from matrex_core.text.tokens import Tokens
-from matrex_core.text.traits import CAPITAL, DIGIT_FIRST, LOWER, PAUSE, WORD
+from matrex_core.text.tokens import Tokens, following
+from matrex_core.text.traits import CAPITAL, DIGIT_FIRST, LOWER, PAUSE, WORD, traits_of
 
 # Model-written lists of what a small corpus would not reveal.
 _EVERYWHERE = "Dr Prof Mr Mrs St etc vs"
@@ -53,13 +53,7 @@ class Abbreviations:
     @classmethod
     def learn(cls, tokens: Tokens, language: str | None) -> Self:
         """Add the short words that nearly always have a period, and mostly one that ends no sentence."""
-        periods = _periods(tokens)
-        inner = periods[~tokens.ends_line[periods]]
-        continued = inner[tokens.traits[inner + 1] & (LOWER | DIGIT_FIRST | PAUSE) != 0]
-        total, dotted, going_on = (
-            np.bincount(ids, minlength=len(tokens.words))
-            for ids in (tokens.ids, tokens.ids[periods - 1], tokens.ids[continued - 1])
-        )
+        total, dotted, going_on = map(tokens.word_counts, (None, *tokens.in_shards(_before_periods)))
         found = (going_on >= 2) & (2 * going_on > dotted) & (dotted >= 0.8 * total)
         learned = [tokens.words[word] for word in np.flatnonzero(found).tolist()]
         words = [word for word in learned if word.isalpha() and len(word) <= _LONGEST_LEARNED]
@@ -67,30 +61,37 @@ class Abbreviations:
         return cls(language, frozenset([*words, *map(str.upper, words)]))
 
     def attach(self, tokens: Tokens) -> Tokens:
-        periods = _periods(tokens)
-        before, inner = tokens.ids[periods - 1], ~tokens.ends_line[periods]
-        after = tokens.traits[np.minimum(periods + 1, len(tokens.ids) - 1)]
-        always, inside_line, before_number = np.zeros((3, len(tokens.words)), bool)
-        for word in tokens.distinct(periods - 1):
-            always[word] = "." in tokens.words[word] and _DOTTED.fullmatch(tokens.words[word]) is not None
-        for word in tokens.distinct(periods[inner] - 1):
-            inside_line[word] = self._takes_period(tokens.words[word], int(tokens.word_traits[word]))
-            before_number[word] = tokens.words[word].lower() in _BEFORE_NUMBERS
-        owned = periods[
-            always[before]
-            | inner & (inside_line[before] | before_number[before] & (after & DIGIT_FIRST != 0))
-        ]
-        return tokens.respell(owned - 1, lambda word: f"{word}.").without(owned)
+        return tokens.changed(self._attached)
 
-    def _takes_period(self, word: str, traits: int) -> bool:
+    def _attached(self, tokens: Tokens) -> Tokens:
+        periods = np.flatnonzero(_periods(tokens))
+        owned = tokens.answers(periods - 1, _is_dotted) != 0
+        if (inner := ~tokens.ends_line[periods]).any():
+            before, after = periods[inner] - 1, tokens.traits[periods[inner] + 1]
+            counting = tokens.answers(before, lambda word: word.lower() in _BEFORE_NUMBERS) != 0
+            owned[inner] |= counting & (after & DIGIT_FIRST != 0)
+            owned[inner] |= tokens.answers(before, self._takes_period) != 0
+        return tokens.respell(periods[owned] - 1, lambda word: f"{word}.").without(periods[owned])
+
+    def _takes_period(self, word: str) -> bool:
         if word.isdecimal():
             return len(word) <= 2 and writes_ordinals_with_period(self.language)
-        if len(word) == 1 and traits & CAPITAL:
+        if len(word) == 1 and traits_of(word) & CAPITAL:
             return word != "I" or base_language(self.language) != "en"
-        return bool(traits & WORD) and word in self.words
+        return word in self.words and bool(traits_of(word) & WORD)
 
 
-def _periods(tokens: Tokens) -> Offsets:
-    """The positions of the periods that touch the token before them."""
-    period = tokens.words.index(".") if "." in tokens.words else -1
-    return np.flatnonzero((tokens.ids == period) & tokens.joined)
+def _is_dotted(word: str) -> bool:
+    return "." in word and _DOTTED.fullmatch(word) is not None
+
+
+def _periods(tokens: Tokens) -> Flags:
+    """The periods that touch the token before them."""
+    return (tokens.ids == tokens.spellings.find(".")) & tokens.joined
+
+
+def _before_periods(tokens: Tokens) -> tuple[Flags, Flags]:
+    """The tokens that have a period, and those after whose period the sentence seems to go on."""
+    periods = _periods(tokens)
+    goes_on = ~tokens.ends_line & following(tokens.having(LOWER | DIGIT_FIRST | PAUSE))
+    return following(periods), following(periods & goes_on)

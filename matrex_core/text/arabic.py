@@ -92,7 +92,7 @@ class ArabicTokenizer:
         if self.stems is not None:
             return self
         tokens = Tokens.split(text, self._rules.split)
-        counts = np.bincount(tokens.ids, minlength=len(tokens.words)).tolist()
+        counts = tokens.word_counts().tolist()
         words: dict[str, int] = {}
         for word, count in zip(tokens.words, counts, strict=True):
             if WORD.fullmatch(word):

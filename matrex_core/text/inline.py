@@ -66,7 +66,7 @@ def with_inline_whole(raw: Side) -> Side:
         _pattern().sub(lambda found: found[0].replace(" ", SPACE), line)
         if "<" in line or "{" in line
         else line
-        for line in raw.lines()
+        for line in map(" ".join, raw)
     )
     return Side.from_lines(lines, raw.language)
 

@@ -78,9 +78,10 @@ class TextModel:
             source=True,
             inline_whole=True,
         )
-        several = np.count_nonzero(tokens.per_line(sure_later_starts(tokens)))
-        paragraphs = bool(2 * several > np.count_nonzero(corpus.source.lengths))
+        (later,) = tokens.in_shards(lambda shard: (shard.per_line(sure_later_starts(shard)),))
+        paragraphs = bool(2 * np.count_nonzero(later) > np.count_nonzero(corpus.source.lengths))
         sources = source.as_source(tokens)[0]
+        del tokens, later
         target, tokens = TextPipeline.learn(
             corpus.target,
             tokenizer=target_tokenizer or tokenizer_for_translation(languages[1]),
@@ -119,7 +120,8 @@ class TextModel:
             return PreparedSource(with_stand_ins(source, padding=" "))
         tokens = self.source.split(with_stand_ins(source))
         side, text = self.source.as_source(tokens)
-        return PreparedSource(side, None if self.paragraphs else sure_later_starts(tokens), text)
+        starts = None if self.paragraphs else tokens.in_shards(lambda shard: (sure_later_starts(shard),))[0]
+        return PreparedSource(side, starts, text)
 
     def prepare_target(self, target: Side) -> Side:
         return target if self.target is None else self.target.as_target(self.target.split(target))

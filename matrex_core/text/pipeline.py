@@ -186,9 +186,13 @@ def _default_tokenizer(writing: Writing) -> Tokenizer:
 
 def _fold(tokens: Tokens, writing: Writing, tokenizer: Tokenizer) -> Tokens:
     """Give one spelling to what differs only in typography or script."""
-    tokens = fold_quotes(tokens)
-    if isinstance(tokenizer, ArabicTokenizer):
-        return tokens.respell(tokens.having(WORD), normalize)
-    if writing == Writing.CHINESE:
-        return tokens.respell(tokens.having(WIDE) & tokens.having(WORD), simplified)
-    return tokens
+
+    def folded(shard: Tokens) -> tuple[Ids]:
+        shard = fold_quotes(shard)
+        if isinstance(tokenizer, ArabicTokenizer):
+            shard = shard.respell(shard.having(WORD), normalize)
+        elif writing == Writing.CHINESE:
+            shard = shard.respell(shard.having(WIDE) & shard.having(WORD), simplified)
+        return (shard.ids,)
+
+    return tokens.with_ids(*tokens.in_shards(folded))

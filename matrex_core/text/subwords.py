@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from matrex_core.corpus.pieces import evenly_sampled
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_range
 from matrex_core.storage import Bundle
@@ -39,8 +40,8 @@ class SubwordTokenizer:
             return self
         rules = self.rules.learn(text)
         tokens = Tokens.split(text, rules.split)
-        ids = tokens.ids[tokens.testing(tokens.having(WORD), self._is_cut)]
-        sample = ids[:: 1 + len(ids) // _TRAINING_TOKENS]
+        (cut,) = tokens.in_shards(lambda shard: (shard.testing(shard.having(WORD), self._is_cut),))
+        sample = evenly_sampled(tokens.ids, cut, _TRAINING_TOKENS)
         runs = np.array([_lowered(word[:_LONGEST_TRAINING_RUN]) for word in tokens.words], object)[sample]
         return replace(self, rules=rules, model=_train(runs.tolist(), self.size) if len(runs) else b"")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -34,13 +34,15 @@ class Truecaser:
 
     @classmethod
     def learn(cls, tokens: Tokens, language: str | None, more: Tokens | None = None) -> Self:
-        firsts = np.append(tokens.traits, 0)[first_words(tokens, tokens.offsets[:-1])]
+        firsts, styles, cased = tokens.in_shards(_line_facts)
+        worded = np.flatnonzero(firsts)
+        firsts = np.repeat(firsts[worded], np.diff(worded, prepend=-1))  # The others go by the next of these.
         capitalizes = bool(2 * np.count_nonzero(firsts & CAPITAL) > np.count_nonzero(firsts & WORD))
-        styles = apparent_styles(tokens)
-        usual_style = _usual_style(tokens, styles)
+        usual_style = _usual_style(styles, cased)
         weights = _evidence(tokens, styles, usual_style, capitalizes)
         if more is not None:
-            for word, weight in _evidence(more, apparent_styles(more), usual_style, capitalizes).items():
+            (styles,) = more.in_shards(lambda shard: (apparent_styles(shard),))
+            for word, weight in _evidence(more, styles, usual_style, capitalizes).items():
                 known = weights.get(word, 0.0)
                 weights[word] = known + weight if max(known, weight) >= 1 else max(known, weight)
         return cls._of(weights, language, capitalizes, usual_style)
@@ -78,6 +80,10 @@ class Truecaser:
 
         A target changes only in ways that `restore` undoes. A source also loses its stray spellings.
         """
+        ids, styles = tokens.in_shards(partial(self._truecased, source=source))
+        return tokens.with_ids(ids), styles
+
+    def _truecased(self, tokens: Tokens, *, source: bool) -> tuple[Ids, Array]:
         initial = sentence_initial(tokens)
         styles = self._styles(tokens, initial)
         styled = np.repeat(styles != Style.PLAIN, np.diff(tokens.offsets))
@@ -88,7 +94,7 @@ class Truecaser:
         tokens = tokens.respell(styled & tokens.having(CAPITAL), self._commonest)
         if source:
             tokens = tokens.respell(tokens.having(CASED), self._attested)
-        return tokens, styles
+        return tokens.ids, styles
 
     def restore(self, tokens: Tokens, styles: Array, fixed: Flags, shouted: Flags) -> Tokens:
         """Capitals for sentence starts, each line's Style and `shouted` words, except on `fixed` ones."""
@@ -144,7 +150,7 @@ class Truecaser:
     def _minor(self, tokens: Tokens, where: Flags) -> Flags:
         small = where & (tokens.traits & (LOWER | SHORT) == LOWER | SHORT)
         if listed := listed_minor_words(self.language):
-            return tokens.testing(small, listed.__contains__)
+            return tokens.testing(small, lambda word: word in listed)
         return tokens.testing(
             small, lambda word: len(word) < 4 and self._count(word) >= _MINOR_SHARE * self.total
         )
@@ -158,9 +164,16 @@ class Truecaser:
         return confirm_styles(tokens, styles, initial, unusual, self._minor(tokens, styled))
 
 
-def _usual_style(tokens: Tokens, styles: Array) -> int:
+def _line_facts(tokens: Tokens) -> tuple[Array, Array, Array]:
+    """For each line: the traits of its first word or number, if any; its apparent style; its cased words."""
+    first = first_words(tokens, tokens.offsets[:-1])
+    traits = np.append(tokens.traits, np.uint16(0))[first] * (first < tokens.offsets[1:])
+    return traits, apparent_styles(tokens), tokens.per_line(tokens.having(CASED))
+
+
+def _usual_style(styles: Array, cased: Array) -> int:
     """The style of most of the text, if there is enough of it to tell."""
-    words = np.bincount(styles, tokens.per_line(tokens.having(CASED)), len(Style))
+    words = np.bincount(styles, cased, len(Style))
     if words[Style.UPPER] > 0.5 * words.sum():
         return int(Style.UPPER)
     titles = words[Style.TITLE] + words[Style.EVERY_WORD]
@@ -171,15 +184,19 @@ def _unusual_styles(styles: Array, usual: int) -> Array:
     return styles * ((styles != usual) & ((usual != Style.TITLE) | (styles != Style.EVERY_WORD)))
 
 
-def _evidence(tokens: Tokens, styles: Array, usual_style: int, capitalizes: bool) -> dict[str, float]:
-    """How often each token stands where its case is the writer's choice."""
-    doubtful = _unusual_styles(styles, usual_style) != Style.PLAIN
+def _forced_case(tokens: Tokens, doubtful: Flags, *, capitalizes: bool) -> tuple[Flags]:
     lengths = np.diff(tokens.offsets)
     forced = (np.repeat(doubtful, lengths) | sentence_initial(tokens)) & tokens.having(CAPITAL)
     if capitalizes:  # A line with no capital at all says little about names and nouns.
         forced |= np.repeat(tokens.per_line(tokens.having(CAPITAL)) == 0, lengths) & tokens.having(LOWER)
-    seen = np.bincount(tokens.ids, minlength=len(tokens.words))
-    weak = np.bincount(tokens.ids[forced], minlength=len(tokens.words))
+    return (forced,)
+
+
+def _evidence(tokens: Tokens, styles: Array, usual_style: int, capitalizes: bool) -> dict[str, float]:
+    """How often each token stands where its case is the writer's choice."""
+    doubtful = _unusual_styles(styles, usual_style) != Style.PLAIN
+    (forced,) = tokens.in_shards(partial(_forced_case, capitalizes=capitalizes), doubtful)
+    seen, weak = tokens.word_counts(), tokens.word_counts(forced)
     # Where nothing else speaks, small letters beat a capital, which beats all capitals.
     traits = tokens.word_traits
     trust = np.select([traits & ALL_CAPS != 0, traits & CAPITAL != 0], [0.01, 0.1], 0.9)
