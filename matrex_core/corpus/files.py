@@ -7,7 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +19,7 @@ FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _BLOCK_BYTES = 1 << 22
+_TEXT_BLOCK_BYTES = 1 << 18
 _BARE_RETURNS = "it seems to end its lines with CR alone; save it with LF or CRLF"
 
 
@@ -42,15 +43,31 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     return decode_lines(read_bytes(path), path, encoding)
 
 
-def decode_lines(data: bytes, path: FilePath, encoding: str) -> list[str]:
+def decode_lines(data: bytes, path: FilePath, encoding: str, first_line: int = 1) -> list[str]:
     # Files joined with `cat` keep their BOMs, at the start of later lines.
-    text = decode(data, path, encoding).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    text = decode(data, path, encoding, first_line).removeprefix("\ufeff").replace("\n\ufeff", "\n")
     lines = text.split("\n")
-    if len(lines) == 1 and text.count("\r") > 1:
+    if len(lines) == first_line == 1 and text.count("\r") > 1:
         raise line_error(path, 1, _BARE_RETURNS)
     if not lines[-1]:
         lines.pop()
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines
+
+
+def lines_in(blocks: Iterable[bytes], path: FilePath, encoding: str) -> Iterator[list[str]]:
+    """`decode_lines` for each block of `peek_blocks`."""
+    line = 1
+    for block in blocks if _can_be_cut(encoding) else [b"".join(blocks)]:
+        yield (lines := decode_lines(block, path, encoding, line))
+        line += len(lines)
+
+
+def _can_be_cut(encoding: str) -> bool:
+    """Whether decoding can start afresh after each LF byte, as it cannot in UTF-16."""
+    try:
+        return b"\n".decode(encoding) == "\n" and not codecs.lookup(encoding).name.startswith("iso2022")
+    except (LookupError, UnicodeError):
+        return False
 
 
 def require_equal_lengths(files: Iterable[tuple[FilePath, int]]) -> None:
@@ -126,13 +143,25 @@ def read_bytes(path: FilePath) -> bytes:
 def read_blocks(path: FilePath) -> Iterator[tuple[int, bytes]]:
     """A large file as runs of whole lines, each with the number of its first line and a last newline."""
     line = 1
+    for block in _blocks(path, _BLOCK_BYTES):
+        block = block.removeprefix(codecs.BOM_UTF8) if line == 1 else block
+        if b"\n" not in block and block.count(b"\r") > 1:
+            raise line_error(path, line, _BARE_RETURNS)
+        yield line, block if block.endswith(b"\n") else block + b"\n"
+        line += block.count(b"\n")
+
+
+def peek_blocks(path: FilePath) -> tuple[bytes, Iterator[bytes]]:
+    """How a file begins, and all its bytes in runs of whole lines. It is opened once, so it may be a pipe."""
+    blocks = _blocks(path, _TEXT_BLOCK_BYTES)
+    head = next(blocks, b"")
+    return head, chain([head], blocks)
+
+
+def _blocks(path: FilePath, size: int) -> Iterator[bytes]:
     with _open_input(path) as file:
-        while block := file.read(_BLOCK_BYTES) + file.readline():
-            block = block.removeprefix(codecs.BOM_UTF8) if line == 1 else block
-            if b"\n" not in block and block.count(b"\r") > 1:
-                raise line_error(path, line, _BARE_RETURNS)
-            yield line, block if block.endswith(b"\n") else block + b"\n"
-            line += block.count(b"\n")
+        while block := file.read(size) + file.readline():
+            yield block
 
 
 @contextmanager
@@ -150,17 +179,17 @@ def _open_input(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"cannot read {display_name(path)}: it is cut short or damaged ({error})") from error
 
 
-def decode(data: bytes, path: FilePath, encoding: str) -> str:
+def decode(data: bytes, path: FilePath, encoding: str, first_line: int = 1) -> str:
     remedy = "name the file's encoding with --encoding (in Python, encoding=)"
     try:
         text = data.decode(encoding)
     except LookupError as error:
         raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from error
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = data[: error.start].decode(encoding, "replace").count("\n") + first_line
         cause = f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()}; {remedy}"
         raise line_error(path, line, cause) from error
     if (at := text.find("\0")) >= 0:
         cause = f"a NUL character, as in UTF-16 or a file that is not text; {remedy}"
-        raise line_error(path, text.count("\n", 0, at) + 1, cause)
+        raise line_error(path, text.count("\n", 0, at) + first_line, cause)
     return text
