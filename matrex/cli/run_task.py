@@ -3,9 +3,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import matrex as mx
-from matrex.cli import options
+from matrex.cli.option_groups import with_option_groups
+from matrex.cli.resources import Resources
 
 
+@with_option_groups
 def run(
     task: Annotated[str, Argument(metavar="TASK.toml", help="Data, systems and test conditions.")],
     output: Annotated[
@@ -27,7 +29,8 @@ def run(
     prune: Annotated[
         bool, Option("--prune", help="Delete the stored steps that this run does not use.")
     ] = False,
-    threads: options.Threads = None,
+    *,
+    resources: Resources,
 ) -> None:
     """Train a task's systems, test them, and write a report. Finished steps are reused."""
     from matrex.tasks.plan import plan_task
@@ -39,7 +42,8 @@ def run(
     if check:
         plan = plan_task(task, data, changes, runs)
         return mx.write_lines([f"Systems: {len(plan.systems)}. Tests: {len(plan.tests)}. No mistake found."])
-    results = mx.run_task(
-        task, output, data=data, variables=changes, runs=runs, save=save or (), prune=prune, threads=threads
-    )
+    with resources.used_for(output):
+        results = mx.run_task(
+            task, output, data=data, variables=changes, runs=runs, save=save or (), prune=prune
+        )
     mx.write_lines(summary_lines(results))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -52,11 +52,3 @@ MODEL_FOLDER = Provided("folder")  # A place of the step's own, which outlasts a
 def digest(value: Any) -> str:
     text = json.dumps(value, default=lambda own: {"@": getattr(own, "key", None) or str(own)})
     return hashlib.sha256(text.encode()).hexdigest()[:24]
-
-
-def calls_in(value: Any) -> Iterator[Call]:
-    if isinstance(value, Call):
-        yield value
-    elif isinstance(value, dict | list):
-        for own in value.values() if isinstance(value, dict) else value:
-            yield from calls_in(own)

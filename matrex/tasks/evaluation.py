@@ -28,12 +28,8 @@ def evaluate(
     name: str, test: Condition, settings: dict[str, Any], steps: Steps
 ) -> tuple[Result, dict[str, list[list[str]]]]:
     """The test's part of the results, and each system's translations, run by run."""
-    pairs = Call(_test_pairs, {"data": test.data, "source": test.source})
-    translated, scored, rows, lines = {}, {}, [], {}
-    for system, runs in test.systems.items():
-        translated[system] = [
-            Call(_translate, {"system": run, "pairs": pairs}, f"{system}: translate {name}") for run in runs
-        ]
+    pairs, translated, scored, rows, lines = _pairs(test), translations(name, test), {}, [], {}
+    for system in test.systems:
         scoring = {
             "outputs": translated[system],
             "pairs": pairs,
@@ -66,6 +62,20 @@ def evaluate(
         steps.release()
     described = steps.value(Call(describe, {"data": pairs}, f"{name}: count"))
     return {"name": name, "note": test.note, **described, "systems": rows}, lines
+
+
+def translations(name: str, test: Condition) -> dict[str, list[Call]]:
+    return {
+        system: [
+            Call(_translate, {"system": run, "pairs": _pairs(test)}, f"{system}: translate {name}")
+            for run in runs
+        ]
+        for system, runs in test.systems.items()
+    }
+
+
+def _pairs(test: Condition) -> Call:
+    return Call(_test_pairs, {"data": test.data, "source": test.source})
 
 
 def describe(data: object) -> Result:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from matrex.tasks.annotations import accepted, describe, item_type, takes_file
-from matrex.tasks.calls import MODEL_FOLDER, STEPS, Call, File
+from matrex.tasks.calls import MODEL_FOLDER, Call, File
 from matrex.tasks.code import Code
 from matrex.tasks.sharing import shared_training
 from matrex.tasks.task_file import NAMED, Entry, Place, Task
@@ -119,9 +119,7 @@ class Compiler:
             place.require_known(f"setting of {use}", key, parameters)
         for key, parameter in parameters.items():
             if key not in given and parameter.default is _ANY and parameter.kind != parameter.VAR_POSITIONAL:
-                if key != "steps" or code:
-                    raise place.error(use, f"{use} needs the setting {key!r}")
-                arguments[key] = STEPS
+                raise place.error(use, f"{use} needs the setting {key!r}")
         for key, value in given.items():
             annotation = parameters[key].annotation if key in parameters else _ANY
             if key in parameters and parameters[key].kind == inspect.Parameter.VAR_POSITIONAL:

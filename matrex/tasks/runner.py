@@ -1,8 +1,9 @@
 """Run a task from its file to its report."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,16 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from matrex.tasks.calls import Call
+from matrex.tasks.distribution import translate_on_cluster
 from matrex.tasks.evaluation import Result, describe, evaluate
 from matrex.tasks.plan import Plan, plan_task
 from matrex.tasks.report.page import write_report
 from matrex.tasks.steps import Steps
 from matrex_core.corpus.files import FilePath, write_lines
 from matrex_core.errors import InputError, require_choice
-from matrex_core.parallel import use_threads
+from matrex_core.parallel import cluster, use_threads
 from matrex_core.progress import log, notice
+from matrex_core.spill import use_scratch
 
 _MARK = ".matrex-task"
 
@@ -38,6 +41,7 @@ def run_task(
     Files are looked for in `data`, or else beside the task. The systems named in `save` are saved as models.
     """
     plan, folder = plan_task(task, data, variables or {}, runs), Path(output)
+    replan = partial(plan_task, Path(task).absolute(), data and Path(data).absolute(), variables or {}, runs)
     for name in save:
         require_choice("system", name, plan.systems)
     if folder.exists() and not (folder / _MARK).exists() and (folder.is_file() or any(folder.iterdir())):
@@ -46,8 +50,8 @@ def run_task(
     (folder / _MARK).touch()
     steps = Steps(folder.absolute() / "steps")
     try:
-        with FileLock(folder / ".lock", blocking=False), use_threads(threads):
-            results = _results(plan, steps, folder / "translations")
+        with FileLock(folder / ".lock", blocking=False), use_threads(threads), use_scratch(folder):
+            results = _results(plan, replan, steps, folder / "translations")
             write_lines([json.dumps(results, ensure_ascii=False, indent=1)], folder / "results.json")
             write_report(results, folder / "report.html")
             for name in save:
@@ -64,13 +68,15 @@ def run_task(
     return results
 
 
-def _results(plan: Plan, steps: Steps, translations: Path) -> Result:
+def _results(plan: Plan, replan: Callable[[], Plan], steps: Steps, translations: Path) -> Result:
     settings, sections = plan.task.settings, plan.task.sections
     # First, so that a fault in any file shows before the long work.
     data = {
         name: steps.value(Call(describe, {"data": call}, f"{name}: count"))
         for name, call in plan.data.items()
     }
+    if cluster.get():
+        translate_on_cluster(plan, replan, steps)
     tests, written = [], set()
     for name, test in plan.tests.items():
         result, outputs = evaluate(name, test, settings, steps)

@@ -4,10 +4,12 @@ import inspect
 import shutil
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock
 
 from matrex.tasks.calls import MODEL_FOLDER, STEPS, Call, File
 from matrex_core.corpus.files import open_output
@@ -50,13 +52,12 @@ class Steps:
         """A step that is known only once another is under way."""
         return self._step(key, f"{self._running[-1].label.rpartition(': ')[0]}: {name}", lambda: work)
 
+    def is_stored(self, key: str) -> bool:
+        return getattr(self._record(key), "stored", False)
+
     def release(self) -> None:
         """Forget results that are on disk, so that memory does not grow with the number of systems."""
-        self._values = {
-            key: value
-            for key, value in self._values.items()
-            if not getattr(self._record(key), "stored", False)
-        }
+        self._values = {key: value for key, value in self._values.items() if not self.is_stored(key)}
 
     def records(self) -> dict[str, Record]:
         """Of every step that the results rest on, each after those that it used."""
@@ -92,16 +93,14 @@ class Steps:
     def _step(self, key: str, label: str, prepare: Callable[[], Callable[[], Any]]) -> Any:
         self._running[-1].used.append(key)
         if key not in self._values:
-            try:
-                self._values[key] = self._stored(key)
-            except ModelError:  # It never finished, was never stored, or has been damaged since.
-                self._values[key] = self._run(key, Record(label), prepare)
+            (self.folder / key).mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / key / ".lock"):  # Another worker may be at it.
+                with suppress(ModelError):  # It has been damaged since.
+                    if self.is_stored(key):
+                        self._values[key] = load_value(self.folder / key / "value")
+                if key not in self._values:
+                    self._values[key] = self._run(key, Record(label), prepare)
         return self._values[key]
-
-    def _stored(self, key: str) -> Any:
-        if not getattr(self._record(key), "stored", False):
-            raise ModelError("not stored")
-        return load_value(self.folder / key / "value")
 
     def _run(self, key: str, record: Record, prepare: Callable[[], Callable[[], Any]]) -> Any:
         outer, began = self._running[-1], time.perf_counter()
@@ -115,7 +114,6 @@ class Steps:
                 raise type(error)(f"{record.label}: {error}") from error
         finally:
             self._running.pop()
-        (self.folder / key).mkdir(parents=True, exist_ok=True)
         value, record.stored = save_value(value, self.folder / key / "value")
         taken = time.perf_counter() - began
         record.seconds += taken
