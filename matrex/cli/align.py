@@ -1,4 +1,7 @@
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -8,6 +11,8 @@ from matrex.cli import options
 from matrex.cli.aligner_options import AlignerOptions, TreeOptions
 from matrex.cli.inputs import check_outputs
 from matrex.cli.option_groups import with_option_groups
+from matrex.cli.pair_input import PairInput, Pairs
+from matrex.cli.resources import Resources
 from matrex_core.errors import require_choice
 
 
@@ -33,23 +38,17 @@ class Reports:
         if self.packs and not hasattr(aligner, "rounds"):
             raise mx.InputError("--packs is for an aligner that starts with packing")
 
-    def write(self, model: Any, tokens: "mx.ParallelCorpus", links: "mx.Links", units: "Units") -> None:
+    def line_by_line(self, model: Any, pairs: Pairs, units: "Units") -> Iterator[tuple[str, Iterable[str]]]:
+        """Each file that has a line for each pair, and those lines."""
         if self.probabilities or self.scores:
-            weighted = mx.link_probabilities(model, tokens)
+            weighted = mx.link_probabilities(model, pairs.corpus)
             if self.probabilities:
-                weighted.write(self.probabilities)
+                yield self.probabilities, weighted.lines()
             if self.scores:
-                mx.write_lines(map("{:.4f}".format, mx.pair_scores(tokens, weighted).tolist()), self.scores)
+                yield self.scores, map("{:.4f}".format, mx.pair_scores(pairs.corpus, weighted))
         if self.forward or self.reverse:
-            for path, one_way in zip(
-                (self.forward, self.reverse), model.align_both_ways(tokens), strict=True
-            ):
-                if path:
-                    units.write(one_way, tokens, path)
-        if self.lexicon:
-            mx.BilingualLexicon.of(tokens, links).write(self.lexicon)
-        if self.packs:
-            model.write_dictionary(self.packs)
+            ways = zip((self.forward, self.reverse), model.align_both_ways(pairs.corpus), strict=True)
+            yield from ((path, units.lines(one_way, pairs)) for path, one_way in ways if path)
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,12 @@ class Units:
 
     over: str
     pieces: list[str]
-    lines: list[list[str]]
 
-    def write(self, links: "mx.Links", tokens: "mx.ParallelCorpus", path: str) -> None:
+    def lines(self, links: "mx.Links", pairs: Pairs) -> Iterator[str]:
         if self.over != "tokens":
-            text = mx.TextLinks(self.lines[0], self.lines[1], tokens, links)
+            text = mx.TextLinks(pairs.lines[0], pairs.lines[1], pairs.corpus, links)
             links = getattr(text, f"over_{self.over}")(*self.pieces)
-        links.write(path)
+        return links.lines()
 
 
 @with_option_groups
@@ -80,6 +78,9 @@ def align(
     model: Annotated[
         str | None, Option(metavar="DIR", help="Align with a saved model, and learn nothing.")
     ] = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Learn from N pairs, then align all as they are read.")
+    ] = None,
     raw: options.Raw = False,
     over: Annotated[
         str, Option(metavar="UNITS", help="For raw text, what links count: tokens, words or characters.")
@@ -89,7 +90,7 @@ def align(
         Option(metavar="FILE", help="Or the pieces of this SentencePiece model; repeat for the target's."),
     ] = None,
     reports: Reports,
-    threads: options.Threads = None,
+    resources: Resources,
     source_lang: options.SourceLang = None,
     target_lang: options.TargetLang = None,
     encoding: options.Encoding = "utf-8",
@@ -97,10 +98,9 @@ def align(
     output: options.Output = "-",
 ) -> None:
     """Link the words of parallel text. Writes i-j pairs, from 0, source first."""
-    from alignment.aligner import checked_links, fitted
+    from alignment.aligner import fitted
     from alignment.text_links import read_pieces_model
     from matrex_core.corpus.parallel import TrainingRows
-    from matrex_core.corpus.readers import read_parallel_lines
 
     pieces = pieces or []
     require_choice("unit", over, ["tokens", "words", "characters"])
@@ -115,44 +115,79 @@ def align(
     check_outputs(
         [output, *reports.files()], [source, target, model, *pieces, *aligning.files(), *trees.files()]
     )
-    if model and (save or aligning != AlignerOptions()):
-        raise mx.InputError("--model has its aligner already; drop --save and the options that choose one")
+    if model and (save or sample or aligning != AlignerOptions()):
+        raise mx.InputError(
+            "--model has its aligner already; drop --save, --sample and the options that choose one"
+        )
     aligning.base()
     if save:
         mx.check_destination(save)
-        if "giza" in aligning.names:
-            raise mx.InputError("GIZA++ keeps no model that could be saved")
+    if (save or sample) and "giza" in aligning.names:
+        raise mx.InputError("GIZA++ keeps no model that could be saved, or used beyond a sample")
+    needs_whole = reports.lexicon or trees != TreeOptions()
+    if sample and needs_whole:
+        raise mx.InputError("--lexicon and trees need the whole corpus at once; drop them or --sample")
 
-    lines, languages = read_parallel_lines(
-        source, target, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
-    )
-    corpus = mx.ParallelCorpus(
-        lines[0], lines[1], source_lang=source_lang or languages[0], target_lang=target_lang or languages[1]
-    )
-    units = Units(over, pieces, lines if over != "tokens" else [])
-    del lines
-    corpus = trees.attach(corpus, encoding)
-    with mx.use_threads(threads):
+    reading = {
+        "source_lang": source_lang,
+        "target_lang": target_lang,
+        "encoding": encoding,
+        "columns": columns,
+    }
+    given = PairInput(source, target, reading)
+
+    def whole() -> Pairs:
+        corpus, lines = given.whole(with_lines=over != "tokens")
+        return Pairs(trees.attach(corpus, encoding), lines)
+
+    with resources.used_for(output):
+        batches: Iterable[Pairs]
         if model:
             aligner: Any = mx.load_aligner(model)
-            if isinstance(aligner, mx.TextAligner):
-                corpus, aligner = aligner.text.prepare(corpus), aligner.aligner
-            elif raw:
+            text, aligner = (
+                (aligner.text, aligner.aligner) if isinstance(aligner, mx.TextAligner) else (None, aligner)
+            )
+            if raw and not text:
                 raise mx.InputError(f"{model} was trained without --raw, so it has no rules for raw text")
             reports.check(aligner)
+            batches = _as_tokens([whole()] if needs_whole else given.batches(), text)
         else:
+            if sample:
+                corpus, batches = given.sampled(sample)
+            else:
+                corpus, lines = whole()
             aligner = aligning.build(trees, corpus, encoding)
             reports.check(aligner)
             text, corpus = mx.TextModel.learn(corpus, tokenized=not raw)
             TrainingRows.of(corpus).announce()
             if aligning.tune_packing:
                 aligner = aligner.tuned_on_gold(corpus, *aligning.read_gold(trees, corpus, encoding))
-            aligner = fitted(aligner, corpus) if save or reports.files() else aligner
+            aligner = fitted(aligner, corpus) if save or sample or reports.files() else aligner
             if save:
                 (aligner if text.tokenized else mx.TextAligner(text, aligner)).save(save)
-        links = checked_links(aligner, corpus)
-        units.write(links, corpus, output)
-        reports.write(aligner, corpus, links, units)
+            batches = _as_tokens(batches, text) if sample else [Pairs(corpus, lines)]
+        _write(aligner, batches, Units(over, pieces), output, reports)
+
+
+def _as_tokens(batches: Iterable[Pairs], text: "mx.TextModel | None") -> Iterator[Pairs]:
+    return (Pairs(text.prepare(corpus) if text else corpus, lines) for corpus, lines in batches)
+
+
+def _write(aligner: Any, batches: Iterable[Pairs], units: Units, output: str, reports: Reports) -> None:
+    from alignment.aligner import checked_links
+    from matrex_core.corpus.streams import batch_writer
+
+    with ExitStack() as files:
+        writer = cache(lambda path: files.enter_context(batch_writer(path)))
+        for pairs in batches:
+            links = checked_links(aligner, pairs.corpus)
+            writer(output)(units.lines(links, pairs))
+            for path, lines in reports.line_by_line(aligner, pairs, units):
+                writer(path)(lines)
+            if reports.lexicon:  # Then this is the only batch.
+                mx.BilingualLexicon.of(pairs.corpus, links).write(reports.lexicon)
+    if reports.packs:
+        aligner.write_dictionary(reports.packs)
 
 
 def symmetrize(

@@ -1,5 +1,6 @@
 """The options of commands that read a speech recogniser's output, or a file with more than text in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,10 +75,12 @@ class TranscriptOptions(UtteranceOptions):
         str | None, Option(metavar="CODE", help="As the file calls it. By default, the model's.")
     ] = None
 
-    def read(
-        self, file: str, language: str | None, encoding: str, target_language: str | None = None
-    ) -> "Document":
-        given = mx.read_document(
+    def batches(
+        self, file: str, language: str | None, target_language: str | None, encoding: str
+    ) -> "Iterator[Document]":
+        from matrex_core.corpus.streams import document_batches
+
+        batches = document_batches(
             file,
             self.format,
             source_lang=self.source_lang or language,
@@ -88,4 +91,4 @@ class TranscriptOptions(UtteranceOptions):
             retranslate=self.retranslate,
             encoding=encoding,
         )
-        return self._cleaned(given, file, self.source_lang or language)
+        return (self._cleaned(given, file, self.source_lang or language) for given in batches)

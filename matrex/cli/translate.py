@@ -1,5 +1,8 @@
-from collections.abc import Iterator
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -8,6 +11,7 @@ import matrex as mx
 from matrex.cli import options
 from matrex.cli.option_groups import with_option_groups
 from matrex.cli.photo_options import PhotoOptions
+from matrex.cli.resources import Resources
 from matrex.cli.speech_options import TranscriptOptions
 
 if TYPE_CHECKING:
@@ -61,12 +65,14 @@ def translate(
     photos: PhotoOptions,
     search: SearchOptions,
     threads: options.Threads = None,
+    cluster: options.Cluster = None,
     encoding: options.Encoding = "utf-8",
     output: options.Output = "-",
 ) -> None:
-    """Translate text, one line out for each line in."""
+    """Translate text, one line out for each line in, as soon as it is there."""
     from matrex.systems.wrapping import languages_of
-    from matrex_core.corpus.readers import language_of
+    from matrex_core.corpus.streams import batch_writer
+    from matrex_core.progress import notice, progress, without_bars
 
     mx.check_output(output, [file, model, glossary, *photos.files()])
     if nbest and explain:
@@ -77,30 +83,72 @@ def translate(
     source_language, target_language = languages_of(translator)
     if glossary:
         translator = mx.read_glossary(glossary, encoding=encoding).enforced_on(translator)
-    given = transcript.read(file, source_language, encoding, target_language=target_language)
+    batches = transcript.batches(file, source_language, target_language, encoding)
+    given = next(batches)
     if nbest and given.format != "lines":
         raise mx.InputError(f"n-best lists have no place for what --format {given.format} passes through")
     layer = _photos(photos, given, encoding)
     if layer is not None and not getattr(translator, "uses_photos", False):
-        from matrex_core.progress import notice
-
         notice(f"{model} was not trained with photos, and ignores them.")
-    if markup or given.has_markup:
-        from matrex.terms.html_pieces import whole_lines
-        from matrex.terms.markup import html_side
-
-        # Only a plain file may run on from line to line: photos and n-best lists count its lines.
-        runs_on = given.format == "lines" and layer is None and not nbest
-        source = html_side(whole_lines(given.texts) if runs_on else given.texts, language_of(file))
+    markup = markup or given.has_markup
+    if markup:
         translator = mx.MarkupTranslator(translator)
-    else:
-        source = mx.Side.from_lines(given.without_markup().texts, language_of(file))
-    source = source.with_photos(layer)
-    with mx.use_threads(threads):
-        if explain:
-            mx.write_lines((line for own in mx.explain(translator, source) for line in own.lines()), output)
+    total = _line_count(file, given, encoding)
+    if layer is not None and total is not None:
+        layer.for_lines(total)  # Before the work.
+    batches = chain([given], batches)
+    # Only a plain file may run on from line to line: photos and n-best lists count its lines.
+    if markup and given.format == "lines" and layer is None and not nbest:
+        from matrex.terms.running_html import whole_line_batches
+
+        batches = (replace(given, texts=own) for own in whole_line_batches(batch.texts for batch in batches))
+    with (
+        Resources(threads, cluster=cluster).used_for(output),
+        batch_writer(output) as write,
+        without_bars() if file == "-" and sys.stdin.isatty() else nullcontext(),
+        progress("Translating", total) as advance,
+    ):
+        for first, batch, source in _sources(batches, file, layer, markup):
+            if explain:
+                write(line for own in mx.explain(translator, source) for line in own.lines())
+                advance(len(source))
+            else:
+                write(batch.lines(_translations(translator, source, nbest, first, advance)))
+
+
+def _line_count(file: str, first: "Document", encoding: str) -> int | None:
+    """Counting also finds a stored file's bad bytes before any work is done."""
+    from matrex_core.corpus.streams import LINE_BY_LINE, is_stored, read_batches
+
+    if first.format not in LINE_BY_LINE:
+        return len(first.texts)
+    return sum(map(len, read_batches(file, encoding=encoding))) if is_stored(file) else None
+
+
+def _sources(
+    batches: "Iterator[Document]", file: str, photos: "mx.Photos | None", markup: bool
+) -> "Iterator[tuple[int, Document, mx.Side]]":
+    """Each batch with its first line's number, from 0, and as the translator takes it."""
+    import numpy as np
+
+    from matrex_core.corpus.readers import language_of
+
+    first = 0
+    for batch in batches:
+        if markup:
+            from matrex.terms.markup import html_side
+
+            source = html_side(batch.texts, language_of(file))
         else:
-            given.write(_translations(translator, source, nbest), output)
+            source = mx.Side.from_lines(batch.without_markup().texts, language_of(file))
+        end = first + len(source)
+        if photos is not None:
+            listed = photos if end <= len(photos) else photos.for_lines(end)  # Which refuses.
+            source = source.with_photos(listed.select(np.arange(first, end)))
+        yield first, batch, source
+        first = end
+    if photos is not None:
+        photos.for_lines(first)
 
 
 def _photos(photos: PhotoOptions, given: "Document", encoding: str) -> "mx.Photos | None":
@@ -113,8 +161,14 @@ def _photos(photos: PhotoOptions, given: "Document", encoding: str) -> "mx.Photo
     return mx.Photos.named(photos.images, given.photo_names)
 
 
-def _translations(translator: "mx.Translator", source: "mx.Side", nbest: int | None) -> Iterator[str]:
-    done = 0
+def _translations(
+    translator: "mx.Translator",
+    source: "mx.Side",
+    nbest: int | None,
+    done: int,
+    advance: Callable[[float], None],
+) -> Iterator[str]:
     for batch in translator.nbest_batches(source, nbest or 1):
         yield from batch.moses_lines(done) if nbest else batch.best()
         done += len(batch)
+        advance(len(batch))

@@ -74,10 +74,12 @@ def read_document(
     image_column: Column | None = None,
     retranslate: bool = False,
     encoding: str = "utf-8",
+    content: bytes | None = None,
 ) -> Document:
     """Read what is to be translated in a file. By default, its name and its start give the format.
 
     Translations that a table, TMX or XLIFF file has already stay, unless `retranslate` is set.
+    `content` is the file's, if it has been read.
     """
     from matrex_core.corpus.utterances import parse_utterances
 
@@ -85,7 +87,7 @@ def read_document(
     outputs = [output_column] if isinstance(output_column, str) else output_column
     if format:
         require_choice("format", format, FORMATS)
-    data = read_bytes(path)
+    data = read_bytes(path) if content is None else content
     format = format or format_of(path, data, is_table=bool(columns))
     if format in TABLES:
         from matrex_core.corpus.formats.listing import listing_document
