@@ -14,8 +14,9 @@ def whole_line_batches(batches: Iterable[list[str]]) -> Iterator[list[str]]:
     for batch in batches:
         lines = waiting + batch
         end_tags = "".join(f"</{name}>" for name in reversed(_OPENING.findall("\n".join(lines))))
-        # Whatever is open would run on into a further line that ends its tag, or its element.
-        settled = min((whole_lines([*lines, ending])[:-1] for ending in ("\"'>", end_tags)), key=len)
+        # Whatever is open would run on into a further line that ends it.
+        endings = end_tags, f"\"'>-->]]>{end_tags}"
+        settled = min((whole_lines([*lines, ending])[:-1] for ending in endings), key=len)
         waiting = lines[sum(line.count("\n") + 1 for line in settled) :]
         yield settled
     if waiting:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import matrex as mx
@@ -133,6 +133,7 @@ _HTML += ["<!--", "-->", "<a", ">", ' title="', '"', "<script>", "</script>", "<
 
 
 @given(st.lists(st.sampled_from(_HTML), min_size=8, max_size=30), st.integers(1, 3))
+@example(["<svg>\n<!--\n-->\n</svg>"], 1)
 def test_html_is_joined_as_in_a_whole_file(pieces, size):
     lines = "".join(pieces).split("\n")
     batches = (lines[at : at + size] for at in range(0, len(lines), size))
