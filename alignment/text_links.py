@@ -54,7 +54,9 @@ class _Text:
             np.searchsorted(letters, bounds[1:]),
         )
         # Accents and joiners have no letters, and belong to what they follow.
-        stops = np.union1d(np.flatnonzero((sizes[codes] > 0) | (clings[codes] == 0)), self.firsts)
+        is_stop = np.append(((sizes > 0) | (clings == 0))[codes], True)
+        is_stop[self.firsts] = True
+        stops = np.flatnonzero(is_stop)
         line = row_of_each(tokens.offsets)
         ends = stops[np.searchsorted(stops, ends)].clip(self.firsts[line], self.firsts[line + 1])
         # So a token of nothing else, such as a lone tatweel, is the next character that shows.
