@@ -37,10 +37,11 @@ def main() -> None:
     parser.add_argument("photos")
     parser.add_argument("tags")
     parser.add_argument("--preset", default="gru-laptop")
-    parser.add_argument("--epochs", type=float, default=20)
+    parser.add_argument("--epochs", type=float, default=16)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--part", default="test", choices=["dev", "test"])
     parser.add_argument("-o", "--output", help="Where to keep the model.")
+    parser.add_argument("--model", help="Test one that was kept, and train none.")
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     logging.getLogger("matrex").setLevel(logging.INFO)
@@ -51,8 +52,16 @@ def main() -> None:
         parts[name] = pairs.with_photos(mx.read_photos(options.photos, options.data / f"{name}.images"))
         done += len(target)
     with mx.use_threads(options.threads):
-        model = mx.train_neural(
-            parts["train"], parts["dev"], preset=options.preset, epochs=options.epochs, save_to=options.output
+        model = (
+            mx.load(options.model)
+            if options.model
+            else mx.train_neural(
+                parts["train"],
+                parts["dev"],
+                preset=options.preset,
+                epochs=options.epochs,
+                save_to=options.output,
+            )
         )
         test, random = parts[options.part], np.random.default_rng(1)
         right = test.source.photos

@@ -9,39 +9,35 @@ output and has no punctuated transcript, so it is translated into bare English, 
 import argparse
 from pathlib import Path
 
-from hybrid import SEEDS, Task
 from processes import print_header, print_row
 from restoration import METHODS
-from significance import cell, p_value, statistics
+from tatoeba import cells, read_parts, tuned
 
 import matrex as mx
 
 
 def report(name: str, systems: list, restorers: dict, source, references, other: list) -> None:
     """`other` holds the runs of a system to compare with."""
-    found = [
-        statistics(
-            [mx.SpeechTranslator(system, **restorer).translate(source) for system in systems], references
-        )
-        for restorer in [{}, *restorers.values()]
-    ]
-    closest = max(p_value(found[-1], own) for own in found[1:-1])
-    print_row(
-        name, *(cell(own, found[0]) for own in [*found, statistics(other, references)]), f"{closest:.4f}"
+    outputs = {
+        method: [mx.SpeechTranslator(system, **restorer).translate(source) for system in systems]
+        for method, restorer in {"none": {}, **restorers}.items()
+    }
+    rivals = mx.compare(
+        {name: outputs[name] for name in restorers}, references, baseline="vote", metrics=["bleu"]
     )
+    closest = max(own["bleu"].p or 0 for own in rivals.values())
+    print_row(name, *cells({**outputs, "other": other}, references), f"{closest:.4f}")
 
 
 def tatoeba(data: Path) -> None:
-    task = Task(data, "zh", "en")
-    systems = task.systems()
+    train, dev, test = read_parts(data, "zh-en", "zh", "en")
+    systems = tuned(train, dev)
     restorers = {
-        method: {"source_restorer": mx.train_restorer(task.train.source, method=method)}
+        method: {"source_restorer": mx.train_restorer(train.source, method=method)}
         for method in METHODS.values()
     }
-    written = [system.translate(task.test.source) for system in systems]
-    report(
-        "Tatoeba zh-en", systems, restorers, mx.strip_text(task.test.source), task.test.references, written
-    )
+    written = [system.translate(test.source) for system in systems]
+    report("Tatoeba zh-en", systems, restorers, mx.strip_text(test.source), test.references, written)
 
 
 def fisher(data: Path) -> None:
@@ -53,17 +49,13 @@ def fisher(data: Path) -> None:
         first, *more = map(mx.strip_text, corpus.references)
         return mx.ParallelCorpus(corpus.source, first, more, target_lang="en")
 
-    def trained(train: mx.ParallelCorpus, dev: mx.ParallelCorpus) -> list:
-        untuned = mx.train(train, tuning=None)
-        return [untuned.tune(dev, seed=seed) for seed in SEEDS]
-
     train, dev, test = map(read, ("callhome_train", "fisher_dev", "fisher_test"))
     restorers = {
         method: {"target_restorer": mx.train_restorer(train.target, method=method)}
         for method in METHODS.values()
     }
-    implicit = [system.translate(test.source) for system in trained(train, dev)]
-    report("Fisher es-en", trained(bare(train), bare(dev)), restorers, test.source, test.references, implicit)
+    implicit = [system.translate(test.source) for system in tuned(train, dev)]
+    report("Fisher es-en", tuned(bare(train), bare(dev)), restorers, test.source, test.references, implicit)
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ from matrex_core.jit import kernel
 from matrex_core.lm.model import LanguageModel
 from matrex_core.pages import resident
 from matrex_core.parallel import parallel_map, shards
-from matrex_core.spill import column_of
+from matrex_core.spill import column_of, take_ascending
 from phrase_tables.table import PhraseTable
 
 _SHARD_PAIRS = 50_000
@@ -109,7 +109,7 @@ def candidates_of(
     lm_ids: Ids,
     use: Callable[[Candidates], Result],
 ) -> Iterator[Result]:
-    """What `use` makes of all the pairs of some nodes, a shard at a time."""
+    """What `use` makes of all the pairs of some ascending nodes, a shard at a time."""
 
     def work(shard: range) -> Result:
         pairs, offsets = gather_rows(table.first_pair, nodes[shard.start : shard.stop])
@@ -117,7 +117,7 @@ def candidates_of(
         phrases = Phrases(table, pairs, np.diff(word_offsets))
         return use(Candidates.score(offsets, phrases, lms, lm_ids.take(words, axis=1)))
 
-    sizes = table.first_pair[nodes + 1] - table.first_pair[nodes]
+    sizes = take_ascending(table.first_pair, nodes + 1) - take_ascending(table.first_pair, nodes)
     with resident(table.target_tokens):
         yield from parallel_map(work, shards(offsets_of(sizes), _SHARD_PAIRS))
 

@@ -24,6 +24,7 @@ from matrex_core.errors import InputError, require_choice, require_range
 from matrex_core.lm.class_model import lm_from_bundle
 from matrex_core.lm.model import LanguageModel
 from matrex_core.memory import memory_budget
+from matrex_core.pages import resident
 from matrex_core.parallel import shard_map, shards
 from matrex_core.storage import Bundle
 from phrase_tables.table import PhraseTable
@@ -135,12 +136,11 @@ class Decoder:
                 replace(self, table=tables.best(weights)),
                 Shortlist(empty, empty, empty, tables.lm_ids),
             )
-            nbest = NBestList.concatenate(
-                [
-                    small._search(small._look_up(batch, whole), weights, n, traced=False)[0]
-                    for batch in batches
-                ]
-            )
+            with resident(self.table.target_tokens):
+                lookups = (small._look_up(batch, whole) for batch in batches)
+                nbest = NBestList.concatenate(
+                    [small._search(own, weights, n, traced=False)[0] for own in lookups]
+                )
             nbest.features[:, unused] = 0
             return nbest
 

@@ -15,52 +15,52 @@ from matrex_core.arrays import Array
 _MOST_RESIDENT = 2 << 30  # More would save little time, since the system caches the files anyway.
 _LEAST_GROWTH = 32 << 20
 _FASTEST_GROWTH = 30e9  # Bytes a second.
-_mappings: "weakref.WeakSet[Mapping]" = weakref.WeakSet()
+_hot: "weakref.WeakKeyDictionary[mmap.mmap, bool]" = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 _settled = 0  # The resident bytes after pages were last given back.
 
 
-class Mapping(mmap.mmap):
-    path: Path
-    hot: bool  # Read at random, so giving its pages back would only bring them in again.
+def watch(array: Array, *, hot: bool) -> None:
+    """If it is mapped, let its pages be given back. Those of a `hot` one would only come in again."""
+    if (mapping := mapping_of(array)) is not None:
+        with _lock:
+            _hot[mapping] = hot
 
 
-def watch(mapping: Mapping, path: Path, *, hot: bool) -> None:
-    mapping.path, mapping.hot = path, hot
-    with _lock:
-        _mappings.add(mapping)
+def is_hot(array: Array) -> bool:
+    return (mapping := mapping_of(array)) is None or _hot.get(mapping, True)
 
 
-def mapping_of(array: Array) -> Mapping | None:
+def mapping_of(array: Array) -> mmap.mmap | None:
     base: object = array
     while isinstance(base, np.ndarray):
         base = base.base
-    return base if isinstance(base, Mapping) else None
+    return base if isinstance(base, mmap.mmap) else None
 
 
 @contextmanager
 def resident(*arrays: Array) -> Iterator[None]:
     """The block reads these at random."""
-    cold = [mapping for mapping in map(mapping_of, arrays) if mapping is not None and not mapping.hot]
-    for mapping in cold:
-        mapping.hot = True
+    cold = [array for array in arrays if not is_hot(array)]
+    for array in cold:
+        watch(array, hot=True)
     try:
         yield
     finally:
-        for mapping in cold:
-            mapping.hot = False
+        for array in cold:
+            watch(array, hot=False)
 
 
 def keep_within(budget: int) -> int:
     """If the process is near the budget, give back what it can read again. Return how far it may grow now."""
     global _settled
     ceiling = min(budget - budget // 4, _MOST_RESIDENT)
-    if not _mappings:
+    if not _hot:
         return ceiling
     size = _resident_bytes()
     with _lock:
         if size > max(ceiling, _settled + _LEAST_GROWTH):
-            for mapping in [own for own in _mappings if not own.hot]:
+            for mapping in [own for own, hot in _hot.items() if not hot]:
                 mapping.madvise(mmap.MADV_DONTNEED)
             with suppress(AttributeError):  # Only glibc holds on to freed memory like this.
                 ctypes.CDLL(None).malloc_trim(0)

@@ -15,8 +15,8 @@ from numba.extending import is_jitted
 
 from matrex_core.arrays import Array
 from matrex_core.errors import InputError
-from matrex_core.pages import Mapping, mapping_of, watch
-from matrex_core.spill import on_disk
+from matrex_core.pages import is_hot, watch
+from matrex_core.spill import Mapping, on_disk
 
 _LARGE = 1 << 20
 
@@ -50,7 +50,7 @@ class _Packer(cloudpickle.Pickler):
             )
         self._kept.append(value := value if _file_of(value) else on_disk(value))
         layout = value.shape, value.dtype, value.strides
-        return _mapped, (*_file_of(value), layout, getattr(mapping_of(value), "hot", True))
+        return _mapped, (*_file_of(value), layout, is_hot(value))
 
 
 def _file_of(array: Array) -> tuple[str, int] | tuple[()]:
@@ -78,9 +78,9 @@ def _from_bytes(content: bytearray, dtype: np.dtype, shape: tuple[int, ...]) -> 
 def _mapped(path: str, offset: int, layout: Any, hot: bool) -> Array:
     shape, dtype, strides = layout
     with _opened(path) as file:
-        mapping = Mapping(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    watch(mapping, Path(path), hot=hot)
-    return np.ndarray(shape, dtype, mapping, offset, strides)
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    watch(array := np.ndarray(shape, dtype, mapping, offset, strides), hot=hot)
+    return array
 
 
 @lru_cache(maxsize=2)

@@ -5,6 +5,7 @@ The files are .npy, so a model takes them over by a hard link. Each goes when it
 
 import atexit
 import io
+import mmap
 import os
 import secrets
 import threading
@@ -13,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +23,16 @@ from numpy.typing import DTypeLike
 from matrex_core.arrays import Array
 from matrex_core.errors import InputError
 from matrex_core.memory import memory_budget
-from matrex_core.pages import Mapping, keep_within, mapping_of, watch
+from matrex_core.pages import keep_within, mapping_of, watch
 
 _HEADER = 1024
+_STRETCH_BYTES = 32 << 20
 _place: ContextVar[Path | None] = ContextVar("scratch", default=None)
 _lock = threading.Lock()
+
+
+class Mapping(mmap.mmap):
+    path: Path  # Of its scratch file.
 
 
 @contextmanager
@@ -110,8 +117,9 @@ class Column:
             mapping = Mapping(file.fileno(), 0)
         self._cleanup.detach()
         weakref.finalize(mapping, self._path.unlink, missing_ok=True)
-        watch(mapping, self._path, hot=hot)
-        return np.ndarray(shape, self._empty.dtype, mapping, _HEADER)
+        mapping.path, array = self._path, np.ndarray(shape, self._empty.dtype, mapping, _HEADER)
+        watch(array, hot=hot)
+        return array
 
     def _flush(self) -> None:
         """Written, not mapped, so that a full disk is an error and no crash."""
@@ -161,6 +169,16 @@ def whole_file(array: Array) -> Path | None:
     mapping = array.base
     whole = isinstance(mapping, Mapping) and array.nbytes + _HEADER == len(mapping)
     return mapping.path if whole and isinstance(mapping, Mapping) else None
+
+
+def take_ascending(array: Array, rows: Array) -> Array:
+    """`array[rows]`, a stretch at a time: the system maps much more around each row than the row."""
+    step = _STRETCH_BYTES // array.strides[0] if len(array) else 1
+    taken = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    for start, end in pairwise([0, *rows.searchsorted(np.arange(step, len(array), step)), len(rows)]):
+        array.take(rows[start:end], axis=0, out=taken[start:end])
+        give_back()
+    return taken
 
 
 def give_back() -> None:

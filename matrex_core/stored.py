@@ -1,5 +1,6 @@
 """The results of steps and stages on disk, in the format of models."""
 
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from matrex_core.kinds import bundle_of, from_bundle, load_model, register_model
 from matrex_core.photos.layer import Photo, Photos
 from matrex_core.storage import Bundle, save_bundle, verify
 
+PACKAGES = "matrex_core", "alignment", "phrase_tables", "decoder_bridge", "matrex"
+_MOST_PARTS = 100  # A longer list holds words.
 _LINKS = "source", "target", "offsets"
 
 
@@ -22,7 +25,9 @@ def save_value(value: Any, folder: Path) -> tuple[Any, bool]:
     """The value as later runs will have it, and whether it could be stored."""
     try:
         bundle = bundle_for(value)
-        from_bundle(bundle)  # A class may save itself, yet have registered no way to be opened.
+        # A class may have registered no way to be opened, or inherit the saving of a class that it changes.
+        if _foreign_classes(from_bundle(bundle)) != _foreign_classes(value):
+            return value, False
     except ModelError:
         return value, False
     save_bundle(bundle, folder)
@@ -32,6 +37,22 @@ def save_value(value: Any, folder: Path) -> tuple[Any, bool]:
 def load_value(folder: Path) -> Any:
     verify(folder)
     return load_model(folder)
+
+
+def _foreign_classes(value: object) -> set[type]:
+    """The classes of others among its parts that extend classes of ours."""
+    if type(value) in (list, tuple) and len(value) <= _MOST_PARTS:  # type: ignore[arg-type]
+        return set().union(*map(_foreign_classes, value))  # type: ignore[call-overload]
+    ours = [kind.__module__.partition(".")[0] in PACKAGES for kind in type(value).__mro__]
+    if not any(ours):
+        return set()
+    return set().union(
+        [] if ours[0] else [type(value)], *map(_foreign_classes, _fields(value) if ours[0] else ())
+    )
+
+
+def _fields(value: Any) -> list[object]:
+    return [getattr(value, own.name) for own in fields(value)] if is_dataclass(value) else []
 
 
 def bundle_for(value: Any) -> Bundle:

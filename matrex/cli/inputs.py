@@ -1,6 +1,8 @@
 """Reading what several commands take."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,15 +24,7 @@ def read_dev(
     try:
         if not source or references:
             return mx.read_parallel(source, *references or [], encoding=encoding) if source else None
-        first, second = _languages(like)
-        named = columns and not all(map(str.isdecimal, columns))
-        return mx.read_parallel(
-            source,
-            source_lang=first,
-            target_lang=second,
-            encoding=encoding,
-            columns=columns if named else None,
-        )
+        return _read_both_sides(source, encoding, like, columns)
     except mx.InputError as error:
         if references:
             raise
@@ -47,6 +41,23 @@ def require_dev(
     if (dev := read_dev(source, references, encoding, like, columns)) is None:
         raise mx.InputError("--dev-source must name a file")
     return dev
+
+
+def _read_both_sides(
+    path: str, encoding: str, like: Like, columns: tuple[str, str] | None
+) -> "mx.ParallelCorpus":
+    first, second = _languages(like)
+    read = partial(mx.read_parallel, path, source_lang=first, target_lang=second, encoding=encoding)
+    if columns is None or columns == ("1", "2") or path == "-":
+        return read()
+    if columns == ("2", "1"):
+        raise mx.InputError(f"--columns 2 1 may or may not be meant for {path}; give its sides as two files")
+    try:
+        return read(columns=columns)
+    except mx.InputError:  # It may have just the two.
+        with suppress(mx.InputError):
+            return read()
+        raise
 
 
 def _languages(like: Like) -> tuple[str | None, str | None]:

@@ -24,6 +24,7 @@ def tune(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Tune a phrase-based model's weights on a dev set."""
+    from matrex.systems.stages import watch_pages
     from matrex_core.progress import log
 
     with resources.used_for(output):
@@ -36,6 +37,7 @@ def tune(
             mx.check_destination(output, [model])
             if not isinstance(system, mx.PhraseBasedTranslator):
                 raise mx.InputError(f"only a phrase-based model can be tuned, and {model} is not one")
+            watch_pages(system.to_bundle())
             tuned = system.tune(dev, tuning, seed=seed)
             tuned.save(output)
     log.info(f"Tuned: {tuned.facts['tuning']}.")

@@ -12,6 +12,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from matrex_core.errors import ModelError
+from matrex_core.pages import watch
 from matrex_core.progress import log
 from matrex_core.storage import Bundle, save_bundle
 from matrex_core.stored import bundle_for, load_value
@@ -28,6 +29,7 @@ def stage(name: str, work: Callable[[], Result]) -> Result:
         return work()
     with suppress(ModelError):
         value = load_value(stages.folder / name)
+        watch_pages(bundle_for(value))
         log.info(f"Resuming with the {name} of an unfinished run.")
         return value
     started, value = time.monotonic(), work()
@@ -35,6 +37,14 @@ def stage(name: str, work: Callable[[], Result]) -> Result:
         with suppress(ModelError):
             stages.keep(name, bundle_for(value))
     return value
+
+
+def watch_pages(bundle: Bundle) -> None:
+    """Keep a loaded model within the memory budget, as a new one is. Language models are read at random."""
+    for array in bundle.arrays.values():
+        watch(array, hot=bundle.kind.endswith("language-model"))
+    for part in bundle.parts.values():
+        watch_pages(part)
 
 
 def forget_stages(prefix: str) -> None:

@@ -81,11 +81,7 @@ def train(
     started = time.monotonic()
     require_corpus(corpus, "corpus")
     require_aligner(aligner)
-    require_range("the language model's order", lm_order, 1, MAX_ORDER)
-    require_range("the number of word classes", classes or 0, 0, MOST_CLASSES)
-    require_range("the seed", seed, 0)
-    require_choice("mode of table smoothing", dictionary_mode, MODES)
-    smoother(smoothing)
+    check_training_settings(lm_order, classes, seed, dictionary_mode, smoothing, decoder)
     new_decoder, native = partial(decoder_kind(decoder), search=search), decoder == "native"
     dev = None if dev is None else usable_dev_pairs(dev)
     if not isinstance(out_of_domain, OutOfDomain | None):
@@ -168,6 +164,17 @@ def train(
         )
     )
     return system
+
+
+def check_training_settings(
+    lm_order: int, classes: int | None, seed: int, dictionary_mode: str, smoothing: str, decoder: str
+) -> None:
+    require_range("the language model's order", lm_order, 1, MAX_ORDER)
+    require_range("the number of word classes", classes or 0, 0, MOST_CLASSES)
+    require_range("the seed", seed, 0)
+    require_choice("mode of table smoothing", dictionary_mode, MODES)
+    smoother(smoothing)
+    decoder_kind(decoder)
 
 
 def _built_and_tuned(

@@ -7,11 +7,32 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from matrex_core.stored import PACKAGES
+
 _NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
 def accepted(value: object, annotation: Any) -> bool:
     return any(_accepted(value, choice) for choice in _choices(annotation))
+
+
+def result_type(function: Any) -> Any:
+    return function if inspect.isclass(function) else getattr(function, "__annotations__", {}).get("return")
+
+
+def fits(kind: Any, annotation: Any) -> bool:
+    """Whether a result of this class may be passed. It is false only where that is sure to fail."""
+
+    def fits_choice(choice: Any) -> bool:
+        wanted = get_origin(choice) or choice
+        if wanted in (inspect.Parameter.empty, Any) or not inspect.isclass(wanted):
+            return True
+        if getattr(wanted, "_is_protocol", False):
+            return hasattr(kind, next(name for name in vars(wanted) if name[0] != "_"))
+        return issubclass(kind, wanted) or issubclass(wanted, kind)
+
+    ours = inspect.isclass(kind) and kind.__module__.partition(".")[0] in PACKAGES
+    return not ours or getattr(kind, "_is_protocol", False) or any(map(fits_choice, _choices(annotation)))
 
 
 def takes_file(annotation: Any) -> bool:

@@ -9,14 +9,18 @@ import numpy as np
 from matrex.systems.explanation import explain
 from matrex.systems.phrase_based import PhraseBasedTranslator
 from matrex.systems.translator import Translator, require_translator
+from matrex.systems.wrapping import languages_of
 from matrex.tasks.calls import Call
 from matrex.tasks.plan import Condition
 from matrex.tasks.steps import Steps
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import PHOTOS, Sentences, Side, as_side
+from matrex_core.errors import InputError
 from matrex_core.metrics.scores import metric_splitter, output_statistics
 from matrex_core.metrics.significance import estimate
 from matrex_core.metrics.statistics import Statistics
+from matrex_core.photos.pixels import read_pixels
+from matrex_core.text.languages import base_language
 from phrase_tables.table_smoothing import unknown_rate
 
 _EXAMPLES = 4  # In each direction.
@@ -60,8 +64,18 @@ def evaluate(
             )
         rows.append(row)
         steps.release()
-    described = steps.value(Call(describe, {"data": pairs}, f"{name}: count"))
-    return {"name": name, "note": test.note, **described, "systems": rows}, lines
+    return {"name": name, "note": test.note, **steps.value(checking(name, test)), "systems": rows}, lines
+
+
+def checking(name: str, test: Condition) -> Call:
+    return Call(_check, {"pairs": _pairs(test)}, f"{name}: check")
+
+
+def _check(pairs: ParallelCorpus) -> Result:
+    for photo in pairs.source.photos.compact().album:
+        if not photo.is_features:
+            read_pixels(photo)
+    return describe(pairs)
 
 
 def translations(name: str, test: Condition) -> dict[str, list[Call]]:
@@ -99,6 +113,12 @@ def _test_pairs(data: ParallelCorpus, source: Sentences | None) -> ParallelCorpu
 
 def _translate(system: Translator, pairs: ParallelCorpus) -> Result:
     require_translator(system)
+    ours, theirs = (
+        list(map(base_language, pair))
+        for pair in (languages_of(system), (pairs.source.language, pairs.target.language))
+    )
+    if None not in ours + theirs and ours != theirs:
+        raise InputError("the system goes from {} to {}, but the test from {} to {}".format(*ours, *theirs))
     first = system
     while getattr(first, "translators", None):
         first = first.translators[0]  # type: ignore[attr-defined]

@@ -2,20 +2,22 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from matrex.tasks.annotations import accepted, describe, item_type, takes_file
-from matrex.tasks.calls import MODEL_FOLDER, Call, File
+from matrex.tasks.annotations import accepted, describe, fits, item_type, result_type, takes_file
+from matrex.tasks.calls import MODEL_FOLDER, Call, File, digest
+from matrex.tasks.checks import check_settings
 from matrex.tasks.code import Code
 from matrex.tasks.sharing import shared_training
 from matrex.tasks.task_file import NAMED, Entry, Place, Task
 from matrex_core.errors import InputError, MatrexError
 
 _DEFAULT_USE = {"data": "read_corpus", "systems": "train"}
+_FOLDER_OR_HUB = "encoder", "photo_encoder"
 _ANY = inspect.Parameter.empty
 
 
@@ -72,10 +74,12 @@ class Compiler:
             raise InputError(str(error)) from error
 
     def value(self, given: Any, scope: Scope, annotation: Any = _ANY, key: str = "a value") -> Any:
-        if isinstance(given, str) and given.startswith("@") and not given.startswith("@@"):
-            return self._reference(given[1:], scope)
-        if isinstance(given, dict) and "use" in given:
-            return self._call(given, scope, scope.place.name)
+        refers = isinstance(given, str) and given.startswith("@") and not given.startswith("@@")
+        if refers or (isinstance(given, dict) and "use" in given):
+            call = self._reference(given[1:], scope) if refers else self._call(given, scope, scope.place.name)
+            if not fits(kind := result_type(call.function), annotation):
+                raise scope.place.error(key, f"{key} must be {describe(annotation)}, not a {kind.__name__}")
+            return call
         if isinstance(given, dict) and given.keys() == {"file"}:
             return self._existing(str(given["file"]), scope.place)
         if given is False and not accepted(False, annotation) and accepted(None, annotation):
@@ -124,20 +128,26 @@ class Compiler:
             annotation = parameters[key].annotation if key in parameters else _ANY
             if key in parameters and parameters[key].kind == inspect.Parameter.VAR_POSITIONAL:
                 annotation = list[annotation]  # type: ignore[valid-type]
+            if key in _FOLDER_OR_HUB and isinstance(value, str):
+                annotation = Path if (self.data / value).is_dir() else str
             arguments[key] = self.value(value, scope, annotation, key)
-            if code and isinstance(arguments[key], str) and os.path.isfile(value):  # noqa: PTH113
-                arguments[key] = self._file(Path(value).absolute())  # Their code may well read it.
+        if code:  # It may well read whatever its plain settings name.
+            code = digest([code, *(self._file(Path(name).absolute()) for name in _paths_in(arguments))])
         if "seed" in parameters:
             arguments.setdefault("seed", self.task.settings["seed"] + scope.run)
         if use == "train_neural":
             arguments.setdefault("save_to", MODEL_FOLDER)
         label = f"{name}: {use.rpartition(':')[2]}"
         call = Call(function, arguments, label, code)
+        try:
+            check_settings(call, use)
+        except MatrexError as error:
+            named = (key for key, value in given.items() if f"{value!r}" in str(error) or key in str(error))
+            raise place.error(next(named, use), str(error)) from error
         if use == "train":
             return shared_training(call, name)
         if code or not inspect.isclass(function):
             return call
-        _try_making(call, place, use)
         return replace(call, label="")  # Our classes only hold their parts.
 
 
@@ -159,13 +169,12 @@ def _parameters(function: Callable[..., Any], use: str) -> tuple[dict[str, inspe
     return named, False
 
 
-def _try_making(call: Call, place: Place, use: str) -> None:
-    """Our classes check their settings, so one that needs no data can show its mistakes at once."""
-    if all(isinstance(value, str | int | float | None) for value in call.arguments.values()):
-        try:
-            call.function(**call.arguments)
-        except MatrexError as error:
-            raise place.error(use, str(error)) from error
+def _paths_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for own in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(own)
+    elif isinstance(value, str) and any(map(str.isalnum, value)) and os.path.exists(value):  # noqa: PTH110
+        yield value
 
 
 def _attribute(owner: object, name: str) -> Any:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from matrex.tasks.calls import Call
+from matrex.tasks.calls import Call, File
 from matrex.tasks.expressions import Compiler, Scope, Skipped
 from matrex.tasks.task_file import Entry, Task, read_task
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.parallel import ParallelCorpus
+from matrex_core.corpus.readers import read_side
 from matrex_core.corpus.side import Sentences
 from matrex_core.errors import InputError, require_range
 from matrex_core.metrics.scores import METRICS
@@ -106,6 +107,8 @@ def _condition(entry: Entry, plan: Plan, compiler: Compiler) -> Condition:
     names = [name for name in map(system, table.get("systems", known)) if name in plan.systems]
     chosen = {system(name): system(other) for name, other in table.get("against", {}).items()}
     baseline = system(table["baseline"]) if "baseline" in table else next(iter(names), None)
+    if baseline in plan.skipped:
+        baseline = next(iter(names), None)
     for name in (baseline, *chosen.values()):
         if name in plan.systems and name not in names:
             raise place.error(name, f"{name} is a baseline, so it must be one of this test's systems")
@@ -121,10 +124,11 @@ def _condition(entry: Entry, plan: Plan, compiler: Compiler) -> Condition:
     against = {
         name: other for name in names if (other := chosen.get(name, baseline)) in names and other != name
     }
+    source = compiler.value(table.get("source", False), Scope(place), Sentences | Path | None, "source")
     return Condition(
         table.get("note", ""),
         compiler.value(table["data"], Scope(place), ParallelCorpus, "data"),
-        compiler.value(table.get("source", False), Scope(place), Sentences | None, "source"),
+        Call(read_side, {"path": source}) if isinstance(source, File) else source,
         systems,
         against,
         {name: table.get(name, default) for name, default in _SCORING.items()},

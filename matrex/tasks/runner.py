@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from matrex.tasks.calls import Call
 from matrex.tasks.distribution import translate_on_cluster
-from matrex.tasks.evaluation import Result, describe, evaluate
+from matrex.tasks.evaluation import Result, checking, describe, evaluate
 from matrex.tasks.plan import Plan, plan_task
 from matrex.tasks.report.page import write_report
 from matrex.tasks.steps import Steps
@@ -75,6 +75,7 @@ def _results(plan: Plan, replan: Callable[[], Plan], steps: Steps, translations:
         name: steps.value(Call(describe, {"data": call}, f"{name}: count"))
         for name, call in plan.data.items()
     }
+    steps.value([checking(*test) for test in plan.tests.items()])
     if cluster.get():
         translate_on_cluster(plan, replan, steps)
     tests, written = [], set()

@@ -14,7 +14,8 @@ def opening_quotes(tokens: Tokens) -> Flags:
     """A mark opens if it leans on what follows. Where spaces do not tell, its shape or its turn does."""
     at = np.flatnonzero(tokens.having(QUOTE))
     marks = [tokens.words[word] for word in tokens.ids[at].tolist()]
-    before, after = tokens.traits[at - 1], following(tokens.traits)[at]
+    before = tokens.traits[at - 1] * ~tokens.opens_line[at]
+    after = following(tokens.traits)[at] * ~tokens.ends_line[at]
     leans_back = tokens.joined[at] & (before & OPENER == 0)
     leans_on = following(tokens.joined)[at] & (after & (CONTENT | OPENER | QUOTE) != 0)
     straight = np.array([mark in _STRAIGHT for mark in marks], bool)

@@ -32,7 +32,7 @@ def later_starts(tokens: Tokens) -> Offsets:
         last += ~tokens.ends_line[last] & closing[np.minimum(last + 1, len(closing) - 1)]
     inner = ~tokens.ends_line[last]
     ends, starts = ends[inner], last[inner] + 1
-    wide = (tokens.traits[ends] | tokens.traits[ends - 1]) & WIDE != 0
+    wide = (tokens.traits[ends] | tokens.traits[ends - 1] * ~tokens.opens_line[ends]) & WIDE != 0
     # "Why?" he asked: a question or a cry inside quotes or brackets seldom ends the sentence around it.
     cries = tokens.testing(tokens.having(TERMINATOR), lambda mark: mark in "?!")
     quoted = (tokens.traits[ends + 1] & (QUOTE | CLOSER) != 0) & (tokens.traits[ends + 1] & MARKUP == 0)

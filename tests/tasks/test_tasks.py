@@ -156,6 +156,13 @@ def test_a_killed_run_resumes_and_a_damaged_step_runs_again(task):
         ("${order}", "${oder}", "no variable called 'oder'"),
         ("[tests.plain]", "[test.plain]", "did you mean 'tests'?"),
         ('data = "@dev"', 'data = "@dev"\nbaseline = "none"', "no system called 'none'"),
+        (
+            'lm_order = "${order}"',
+            'smoothing = "kneser"',
+            "line 24: in [systems.short], there is no smoothing",
+        ),
+        ('lm_order = "${order}"', 'aligner = "@train"', "not a ParallelCorpus"),
+        ('lm_order = "${order}"', 'dev = "@baseline"', "not a PhraseBasedTranslator"),
         ("runs = 2", "runs = 0", "line 3: runs must be between"),
         ("runs = 2", "runs = ", "not valid TOML"),
     ],
@@ -165,6 +172,30 @@ def test_a_mistake_is_named_before_any_work(old, new, message, task, cli):
     outcome = cli("run", task, "-o", "out")
     assert outcome.status == 2 and message in outcome.err and len(outcome.err.splitlines()) == 1
     assert not (task.parent / "out").exists()
+
+
+def test_a_subclass_and_the_files_that_it_reads_count(task, monkeypatch):
+    monkeypatch.chdir(task.parent)
+    Path("mine").mkdir()
+    Path("mine/ending.py").write_text(
+        "import dataclasses, matrex as mx\n"
+        "def ending(base, files):\n"
+        "    class Ending(mx.PhraseBasedTranslator):\n"
+        "        def translate(self, lines):\n"
+        "            return [line + open(files[0]).read() for line in super().translate(lines)]\n"
+        "    return Ending(base.text, base.decoder)\n"
+    )
+    edit(task, 'use = "own:Shouting"\ninner =', 'use = "mine.ending:ending"\nfiles = ["end"]\nbase =')
+    for end in ("!", "?"):
+        Path("end").write_text(end)
+        run(task, runs=1)
+        assert all(line.endswith(end) for line in mx.read_lines("out/translations/plain/own.run1.txt"))
+
+
+def test_a_test_in_the_wrong_direction_is_refused(task):
+    edit(task, 'data = "@dev"', 'data = { use = "ParallelCorpus.reversed", self = "@dev" }')
+    with pytest.raises(mx.InputError, match="goes from en to es, but the test from es to en"):
+        run(task, runs=1)
 
 
 def test_it_writes_only_into_a_folder_of_its_own(task, cli):

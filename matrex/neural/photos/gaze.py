@@ -51,9 +51,11 @@ class Gaze:
             axes = figure.add_subplot(rows, columns, at + 1)
             axes.imshow(pixels, extent=whole)
             axes.set_axis_off()
-            if at:
+            if not at:
+                axes.set_title("Word, and gate from 0 to 1", fontsize=8)
+            else:
                 weights = self.weights[at - 1].reshape(side, side)
-                shade = np.dstack([np.zeros((side, side, 3)), 0.85 * (1 - weights / weights.max())])
+                shade = np.dstack([np.zeros((side, side, 3)), 0.7 * (1 - weights / weights.max())])
                 axes.imshow(shade, extent=whole, interpolation="bicubic")
                 title = f"{self.words[at - 1]}  {self.gates[at - 1]:.2f}"
                 axes.set_title(title, fontsize=10, fontfamily=fonts, parse_math=False)

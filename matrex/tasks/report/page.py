@@ -3,7 +3,8 @@
 import base64
 import io
 import math
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from matrex.tasks.summary import METRIC_NAMES, cell, columns, marks
 from matrex_core.corpus.files import FilePath, write_lines
 from matrex_core.errors import InputError
 from matrex_core.photos.layer import Photo
+from matrex_core.text.languages import base_language
+
+_RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 
 def write_report(results: dict[str, Any], path: FilePath) -> None:
@@ -26,7 +30,7 @@ def write_report(results: dict[str, Any], path: FilePath) -> None:
     )
     environment.filters |= {"cell": cell, "marks": marks, "columns": columns, "thumbnail": cache(_thumbnail)}
     page = environment.get_template("page.html").render(
-        results, metric_names=METRIC_NAMES, axis=_axis, times=_times(results["steps"])
+        results, metric_names=METRIC_NAMES, axis=_axis, direction=_direction, times=_times(results["steps"])
     )
     write_lines([page], path)
 
@@ -36,6 +40,14 @@ def _axis(test: dict[str, Any], metric: str) -> dict[str, float]:
     low = math.floor(min(min(own["low"], *own["runs"]) for own in scores))
     high = max(math.ceil(max(max(own["high"], *own["runs"]) for own in scores)), low + 1)
     return {"low": low, "high": high, "scale": 100 / (high - low)}
+
+
+def _direction(language: str | None, text: str) -> str:
+    """A browser would go by the first letter, which may be a copied word of the other language."""
+    if language:
+        return "rtl" if base_language(language) in _RIGHT_TO_LEFT else "ltr"
+    classes = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if classes["R"] + classes["AL"] > classes["L"] else "ltr"
 
 
 def _times(steps: list[dict[str, Any]]) -> dict[str, dict[str, float]]:
