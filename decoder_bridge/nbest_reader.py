@@ -16,7 +16,7 @@ from matrex_core.corpus.side import Side
 
 MOST_COLUMNS = 1_000
 _MOST_SENTENCES = 10_000_000
-_LARGEST_VALUE = 1e30  # Features are stored as float32.
+LARGEST_VALUE = 1e30  # Features are stored as float32.
 
 Layout = tuple[tuple[str, int], ...]
 
@@ -92,7 +92,7 @@ def _number(word: str) -> float:
         value = float(word)
     except ValueError:
         value = math.nan
-    if not abs(value) < _LARGEST_VALUE:
+    if not abs(value) < LARGEST_VALUE:
         raise ValueError(f"expected a finite number, found {word.strip()[:40]!r}")
     return value
 

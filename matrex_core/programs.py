@@ -17,7 +17,6 @@ from matrex_core.corpus.files import FilePath
 from matrex_core.errors import ProgramError
 
 _LOG_BYTES = 600
-_LOCK = ".lock"
 _SECONDS_TO_LOCK = 60
 
 
@@ -34,14 +33,21 @@ def find_program(names: Sequence[str], variable: str, place: FilePath | None = N
     return Path(found).absolute()
 
 
+def _lock(folder: Path, stack: ExitStack) -> None:
+    """Hold it until `stack` closes or the process ends. OSError if another does."""
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
+    stack.callback(os.close, descriptor)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def _remove_if_abandoned(folder: Path) -> None:
     """A power cut, or the end of a container or a batch job, kills the janitor too."""
-    from filelock import FileLock
-
-    with suppress(OSError):  # It is in use, or someone else's.
-        if not folder.is_symlink() and time.time() - (folder / _LOCK).stat().st_mtime > _SECONDS_TO_LOCK:
-            with FileLock(folder / _LOCK, timeout=0):
-                shutil.rmtree(folder)
+    with suppress(OSError), ExitStack() as stack:
+        if time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK:
+            _lock(folder, stack)
+            shutil.rmtree(folder)
 
 
 class Scratch:
@@ -51,14 +57,12 @@ class Scratch:
         self._place = place
 
     def __enter__(self) -> Self:
-        from filelock import FileLock
-
         # Other machines' folders have other names, since not every shared disk passes locks on.
         prefix = f"{'.' if self._place else ''}matrex-{zlib.crc32(socket.gethostname().encode()):08x}-"
         self.folder = Path(tempfile.mkdtemp(prefix=prefix, dir=self._place)).absolute()
-        self._lock = FileLock(self.folder / _LOCK, thread_local=False)
-        with suppress(OSError, NotImplementedError):
-            self._lock.acquire()
+        self._held = ExitStack()
+        with suppress(OSError, ImportError):
+            _lock(self.folder, self._held)
             for other in self.folder.parent.glob(f"{prefix}*"):
                 _remove_if_abandoned(other)
         self._janitor = subprocess.Popen(
@@ -70,8 +74,8 @@ class Scratch:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
-        self._janitor.communicate()
+        with self._held:
+            self._janitor.communicate()
 
     def run(self, commands: Mapping[str, Sequence[object]]) -> None:
         """Run commands side by side, each with a log named by its key. If one fails, all are stopped."""

@@ -2,9 +2,9 @@
 
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,17 +21,22 @@ def replacing(final: Path) -> Iterator[BinaryIO]:
             whole = stack.enter_context(Scratch(final.parent)).folder / "output"
             with whole.open("wb") as file:
                 yield file
+            _keep_mode(final, whole)
         else:
             stack.callback(os.close, nameless)
             with os.fdopen(nameless, "wb", closefd=False) as file:
                 yield file
+            _keep_mode(final, nameless)
             whole = final.with_name(f".matrex-{secrets.token_hex(8)}")
             stack.callback(whole.unlink, missing_ok=True)
             # Python follows the link only if it is also given a descriptor.
             os.link(_DESCRIPTORS / str(nameless), whole, src_dir_fd=nameless)
-        if final.exists():
-            shutil.copymode(final, whole)
         whole.replace(final)
+
+
+def _keep_mode(final: Path, new: Path | int) -> None:
+    with suppress(FileNotFoundError):
+        os.chmod(new, stat.S_IMODE(final.stat().st_mode))  # noqa: PTH101  # Paths take no descriptors.
 
 
 def _nameless_file(folder: Path) -> int | None:

@@ -1,6 +1,5 @@
 """A Moses model as one of ours. What we cannot run is refused by name."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,6 +8,7 @@ from decoder_bridge import features
 from decoder_bridge.decoder import MOST_OPTIONS, MOST_POPS, Decoder, SearchSettings
 from decoder_bridge.features import MAIN_LM, REORDERING_NAME, TABLE_NAME, UNKNOWN_NAME
 from decoder_bridge.moses.ini import PLAIN_FEATURES, FeatureLine, Ini
+from decoder_bridge.nbest_reader import LARGEST_VALUE
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from matrex_core.errors import InputError
 from matrex_core.lm.arpa_reader import read_arpa
@@ -86,7 +86,7 @@ class MosesModel:
             size = len(features.default_weights().get(name, [0]))
             if name == TABLE_NAME:
                 size = ini.as_integer(line.number, "num-features", line.settings.get("num-features", "4"))
-            if len(weights[name]) != size or not all(map(math.isfinite, weights[name])):
+            if len(weights[name]) != size or not all(abs(one) < LARGEST_VALUE for one in weights[name]):
                 raise ini.error(number, f"{line.name} needs {size} finite weights, not {weights[name]}")
         for name, (number, _) in given.items():
             raise ini.error(number, f"there are weights for {name}, which is not among the features")

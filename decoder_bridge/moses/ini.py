@@ -137,11 +137,18 @@ class Ini:
             raise self.error(feature.number, f"{feature.name} has no path=")
         path, folder = Path(feature.settings["path"]), Path(self.path).parent
         for place in (folder / path, path, folder / path.name):
-            if found := next((file for file in (place, Path(f"{place}.gz")) if file.is_file()), None):
+            if found := next((file for file in (place, Path(f"{place}.gz")) if _is_file(file)), None):
                 if place != folder / path:
                     notice(f"There is no {folder / path}; reading {found.absolute()} in its place.")
                 return found
         raise self.error(feature.number, f"there is no file {folder / path}")
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # Such as a name that is too long.
+        return False
 
 
 def weight_lines(weights: Mapping[str, Iterable[float]]) -> list[str]:

@@ -78,5 +78,6 @@ class CasedModel:
     def from_bundle(cls, bundle: Bundle) -> Self:
         keys, forms = (Vocabulary.from_array(bundle.arrays[name]) for name in ("keys", "known_forms"))
         forms_of = bundle.array("forms_of", np.int32, len(keys), _MOST_FORMS, ids=range(UNKNOWN, len(forms)))
-        require_sound(len(keys) and (forms_of[:, 0] != UNKNOWN).all(), "forms in its cased model")
+        sound = len(keys) and all(forms.words) and (forms_of[:, 0] != UNKNOWN).all()
+        require_sound(sound, "forms in its cased model")
         return cls(LanguageModel.from_bundle(bundle.parts["lm"]), keys, forms, forms_of)

@@ -78,7 +78,7 @@ def read_arpa(path: FilePath) -> LanguageModel:
 
 
 def _find_blocks(file: _File) -> list[_Block]:
-    header = re.search(rb"\\data\\\s*((?:ngram +\d+ *= *\d+\s*)+)", file.data)
+    header = re.search(rb"\\data\\\s*((?:ngram +\d+ *= *\d{1,18}\b\s*)+)", file.data)
     if not header:
         raise InputError(
             f"{display_name(file.path)} is not an ARPA file: no \\data\\ section counts its n-grams"
@@ -124,7 +124,7 @@ def _read_unigrams(file: _File, block: _Block) -> tuple[Vocabulary, Array, Ngram
             numbers = [max(float(log_prob), _FLOOR), max(float(backoff), _FLOOR)]
         except ValueError:
             numbers = [math.nan]
-        if not math.isfinite(sum(numbers)):
+        if not all(number <= -_FLOOR for number in numbers):
             raise file.error(offset, "expected a log probability, a word and perhaps a back-off weight")
         if _NOT_UTF8.search(word):
             raise file.error(offset, "this word is not UTF-8; convert the file, or estimate it again")

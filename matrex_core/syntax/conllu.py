@@ -36,14 +36,14 @@ def parse_conllu(lines: Sequence[str], path: FilePath) -> Dependencies:
             )
         if cells[0] != str(length + 1):
             first, dash, last = cells[0].partition("-")
-            if dash and first == str(length + 1) and last.isdecimal():
+            if dash and first == str(length + 1) and _is_number(last):
                 fused, fused_until = cells[1], int(last)
             elif not cells[0].startswith(f"{length}."):
                 raise line_error(
                     path, number, f"expected word {length + 1} or a blank line, found {cells[0][:20]!r}"
                 )
             continue
-        if not (cells[6].isdecimal() and len(cells[6]) < 9):
+        if not _is_number(cells[6]):
             raise line_error(path, number, f"the head must be a word's number or 0, not {cells[6][:20]!r}")
         length += 1
         forms.append(cells[1])
@@ -68,6 +68,10 @@ def parse_conllu(lines: Sequence[str], path: FilePath) -> Dependencies:
         cause = f"the heads form a cycle, or a tree over {MAX_DEPTH:,} words deep"
         raise line_error(path, numbers[rootless.argmax()], cause)
     return trees if surface == forms else replace(trees, surface=Side.from_words(surface, offsets))
+
+
+def _is_number(cell: str) -> bool:
+    return cell.isdecimal() and len(cell) < 9
 
 
 def conllu_lines(trees: Dependencies) -> Iterator[str]:
