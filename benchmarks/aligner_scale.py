@@ -4,31 +4,16 @@ python benchmarks/aligner_scale.py SRC TGT [--memory SIZE] [--eflomal PROGRAM [-
 """
 
 import argparse
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from processes import Cost, matrex, print_header, print_row, run
+from processes import matrex, print_header, print_row, within
 
 
 def eflomal_command(program: str, source: Path, target: Path, forward: Path, reverse: Path) -> list:
     """Both directions, with four-letter stems."""
     stems = "--source-prefix", 4, "--target-prefix", 4
     return [program, "-s", source, "-t", target, "-f", forward, "-r", reverse, "--overwrite", *stems]
-
-
-def within(seconds: float | None, command: list) -> Cost | None:
-    """None if it had to be stopped. `timeout` stops its child processes too."""
-    if seconds is None:
-        return run(*command)
-    start = time.perf_counter()
-    try:
-        return run("timeout", seconds, *command, stdin=subprocess.DEVNULL)
-    except SystemExit:
-        if time.perf_counter() - start < seconds:
-            raise
-        return None
 
 
 def main() -> None:
@@ -51,7 +36,7 @@ def main() -> None:
         limit = options.patience and options.patience * ours.seconds
         # Stopped, it would leave its temporary files behind.
         command = ["env", f"TMPDIR={work}", *eflomal_command(options.eflomal, *files, work / "f", work / "r")]
-        if peer := within(limit, command):
+        if peer := within(limit, *command):
             ratio = peer.seconds / ours.seconds
             print_row("eflomal", f"{peer.seconds:.1f}", f"{peer.megabytes:,.0f}", f"{ratio:.1f}")
         else:

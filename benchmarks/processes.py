@@ -13,9 +13,14 @@ MATREX = [sys.executable, "-m", "matrex"]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # The peak of the largest process.
+    cpu_seconds: float = 0.0
 
     def then(self, other: "Cost") -> "Cost":
-        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+        return Cost(
+            self.seconds + other.seconds,
+            max(self.megabytes, other.megabytes),
+            self.cpu_seconds + other.cpu_seconds,
+        )
 
 
 def run(*command: object, **options) -> Cost:
@@ -28,7 +33,20 @@ def run(*command: object, **options) -> Cost:
         if status:
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
+
+
+def within(seconds: float | None, *command: object, **options) -> Cost | None:
+    """None if it had to be stopped. `timeout` stops its child processes too."""
+    if seconds is None:
+        return run(*command, **options)
+    start = time.perf_counter()
+    try:
+        return run("timeout", seconds, *command, stdin=subprocess.DEVNULL, **options)
+    except SystemExit:
+        if time.perf_counter() - start < seconds:
+            raise
+        return None
 
 
 def matrex(*arguments: object, **options) -> Cost:

@@ -88,6 +88,7 @@ from matrex_core.corpus.selection import Selector as Selector
 from matrex_core.corpus.selection import VocabularySelector as VocabularySelector
 from matrex_core.corpus.side import Side as Side
 from matrex_core.corpus.span_links import SpanLinks as SpanLinks
+from matrex_core.corpus.streams import read_batches as read_batches
 from matrex_core.corpus.utterances import Utterances as Utterances
 from matrex_core.corpus.utterances import read_utterances as read_utterances
 from matrex_core.corpus.weighted_links import WeightedLinks as WeightedLinks

@@ -11,7 +11,7 @@ import pytest
 
 import matrex as mx
 
-RELEASES = {"format 1": "f941ff0"}
+RELEASES = {"0.1.0": "f941ff0", "0.2.0": "bd09031"}
 SAVE = """
 import matrex as mx
 pairs = mx.phrasebook("en", "es")
