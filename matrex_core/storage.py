@@ -259,13 +259,17 @@ def _read_part(part: _Part, data: Path, summed: set[str]) -> Bundle:
             _require_sum(data / file.name, file, content)
         return content
 
+    def mapped(file: _File) -> np.memmap:
+        _require_sum(checked(file), file)  # Another library reads all of it, and may trust it.
+        return np.memmap(data / file.name, mode="r")
+
     return Bundle(
         part.kind,
         part.settings,
         {name: _map_array(checked(file), file, file.name in summed) for name, file in part.arrays.items()},
         {name: blob(file) for name, file in part.blobs.items()},
         {name: _read_part(inner, data, summed) for name, inner in part.parts.items()},
-        {name: np.memmap(checked(file), mode="r") for name, file in part.mapped.items()},
+        {name: mapped(file) for name, file in part.mapped.items()},
     )
 
 
