@@ -13,6 +13,7 @@ from matrex_core.corpus.links import Links, require_links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
 from matrex_core.corpus.weighted_links import WeightedLinks
+from matrex_core.damage import within
 from matrex_core.hashing import find_slot, new_table, pair_key
 from matrex_core.jit import inline, kernel
 from matrex_core.storage import Bundle
@@ -145,11 +146,19 @@ class BilingualLexicon:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        arrays = dict(bundle.arrays)
         source, target = (
-            Vocabulary.from_array(arrays.pop(name)) for name in ("source_words", "target_words")
+            Vocabulary.from_array(bundle.arrays[name]) for name in ("source_words", "target_words")
         )
-        return cls(source, target, **arrays)
+        counts = bundle.array("counts", np.float64, None)
+        return cls(
+            source,
+            target,
+            bundle.array("sources", np.int32, len(counts), ids=range(len(source))),
+            bundle.array("targets", np.int32, len(counts), ids=range(len(target))),
+            within(counts, 0, np.inf, "counts"),
+            within(bundle.array("source_totals", np.float64, len(source)), 1, np.inf, "counts"),
+            within(bundle.array("target_totals", np.float64, len(target)), 1, np.inf, "counts"),
+        )
 
 
 @inline

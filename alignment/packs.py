@@ -134,7 +134,8 @@ class Packs:
             )
             for lines in (bundle.settings["words"], bundle.settings["runs"])
         )
-        return cls(words, runs, **bundle.arrays)
+        cooccurrences = bundle.array("cooccurrences", np.int64, len(words))
+        return cls(words, runs, cooccurrences, bundle.array("confidences", np.float64, len(runs)))
 
 
 def _run_names(tokens: Ids, starts: Array, lengths: Array) -> Offsets:

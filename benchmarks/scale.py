@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py DATA/europarl [--synthetic FOLDER] [--moses-script SCRIPT [--patience N]]
 
-FOLDER holds what recombine.py writes. Moses gets the 500,000 pairs as tokens, so its time leaves tokenising out.
+FOLDER holds what recombine.py writes. Moses gets the pairs as tokens, so its time leaves tokenising out.
 """
 
 import argparse

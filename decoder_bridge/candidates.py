@@ -85,6 +85,7 @@ class Shortlist(NamedTuple):
 
     @classmethod
     def build(cls, table: PhraseTable, lms: Sequence[LanguageModel], weights: Doubles, limit: int) -> Self:
+        table.check()
         starts, lm_ids = range(0, len(table.first_pair), _NODES_AT_ONCE), lm_ids_of(table, lms)
         nodes = np.concatenate(
             [

@@ -16,6 +16,7 @@ from decoder_bridge.nbest import FeatureLayout, NBestList, by_feature
 from decoder_bridge.options import Lookup
 from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from decoder_bridge.steps import Steps
+from decoder_bridge.stored_shortlist import stored_shortlist
 from decoder_bridge.tuning.tables import DevTables
 from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
 from matrex_core.corpus.links import Links
@@ -216,5 +217,5 @@ class Decoder:
         lm, *more = (lm_from_bundle(bundle.parts[f"lm{at}"]) for at in range(1 + len(names)))
         table, search = PhraseTable.from_bundle(bundle.parts["table"]), SearchSettings(**settings["search"])
         decoder = cls(table, lm, settings["weights"], search, dict(zip(names, more, strict=True)))
-        vars(decoder)["_shortlist"] = Shortlist(**bundle.arrays)
+        vars(decoder)["_shortlist"] = stored_shortlist(bundle, table, [lm, *more])
         return decoder

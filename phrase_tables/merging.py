@@ -12,6 +12,8 @@ from phrase_tables.token_links import TokenLinks
 
 def merged(table: PhraseTable, extra: PhraseTable, origin: str, *, new_sources_only: bool) -> PhraseTable:
     """The added pairs keep their scores, and are marked as from `origin`."""
+    table.check()
+    extra.check()
     sources = _vocabulary_of(table.source_vocabulary, extra.source_vocabulary, _source_words(extra))
     trie, (our_nodes, their_nodes) = _union([table, extra], sources)
     ours, theirs = our_nodes[row_of_each(table.first_pair)], their_nodes[row_of_each(extra.first_pair)]

@@ -28,6 +28,7 @@ class SignificancePruning:
     margin: float = 0.01
 
     def transform(self, table: PhraseTable) -> PhraseTable:
+        table.check()
         if not table.pairs.joint_count.min(initial=1) > 0:
             raise InputError("significance pruning needs a table with counts")
         total, words = float(table.pairs.joint_count.sum(dtype=float)), 1 + len(table.source_vocabulary)

@@ -12,11 +12,14 @@ from alignment.native.constants import Constants
 from alignment.native.expectation import NO_LINKS, WEIGHTED, Parameters, Text, cell_shards
 from alignment.native.lexicon import Lexicon
 from alignment.native.linking import Linker
-from alignment.native.words import Words
+from alignment.native.pair_counts import empty_slots
+from alignment.native.words import KINDS, SHAPES, Words
 from matrex_core.arrays import Array
 from matrex_core.corpus.links import LinkColumns, Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.weighted_links import WeightedLinks
+from matrex_core.damage import require_sound, within
+from matrex_core.lanes import LANES
 from matrex_core.parallel import shard_map
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle
@@ -90,9 +93,19 @@ class NativeModel(TrainedAligner):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        arrays = dict(bundle.arrays)
-        jumps = arrays.pop("jumps")
-        lexicon = Lexicon(**arrays | bundle.settings["tokens"])
+        stems, words = (
+            bundle.array(name, empty_slots().dtype, None) for name in ("stem_pairs", "word_pairs")
+        )
+        require_sound(len(stems) and len(words), "tables in its aligner")
+        kinds, shapes, jumps = (
+            within(bundle.array(name, np.float32, *shape), 0, np.inf, name)
+            for name, shape in (
+                ("kind_ratios", [KINDS**2]),
+                ("shape_ratios", [SHAPES**2]),
+                ("jumps", [2, (KINDS + 1) * LANES]),
+            )
+        )
+        lexicon = Lexicon(stems, words, kinds, shapes, **bundle.settings["tokens"])
         parameters = Parameters(Constants(**bundle.settings["constants"]), lexicon, jumps)
         source, target = (Words.from_bundle(bundle.parts[name]) for name in ("source", "target"))
         return cls(source, target, parameters, bundle.settings["heuristic"])

@@ -16,6 +16,7 @@ from alignment.native.spelling import SIGNATURE_WORDS, signatures
 from matrex_core.arrays import Array, Ids
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
+from matrex_core.damage import require_sound, within
 from matrex_core.storage import Bundle
 from matrex_core.text.languages import HAN
 from matrex_core.text.letter_case import fold
@@ -109,7 +110,13 @@ class Words:
             Vocabulary.from_array(bundle.arrays[name]) for name in ("vocabulary", "stems", "endings")
         )
         vocabulary, stems, endings = spellings
-        return cls(vocabulary, stems, endings, bundle.arrays["records"], bundle.arrays["stem_counts"])
+        records = bundle.array("records", WORD, len(vocabulary) + 1)
+        within(records["kind"], 0, KINDS, "kinds of word")
+        within(records["shape"], 0, SHAPES, "shapes of word")
+        require_sound(len(endings) < KINDS, "endings")
+        return cls(
+            vocabulary, stems, endings, records, bundle.array("stem_counts", np.float32, len(stems) + 1)
+        )
 
 
 def _stems_and_endings(words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 from alignment.aligner import Aligner, TrainedAligner, fitted, link_probabilities, require_aligner
 from alignment.native.aligner import NativeAligner
 from alignment.syntax.classifier import Classifier
-from alignment.syntax.features import Featurizer
+from alignment.syntax.features import COLUMNS, Featurizer
 from alignment.syntax.statistics import Statistics
 from matrex_core.arrays import Array, row_of_each
 from matrex_core.corpus.gold_links import GoldLinks, as_gold
@@ -17,6 +17,7 @@ from matrex_core.corpus.links import Links
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.weighted_links import LEAST_LISTED, WeightedLinks
+from matrex_core.damage import finite
 from matrex_core.errors import InputError
 from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.parallel import parallel_map
@@ -104,7 +105,9 @@ class SyntaxModel(TrainedAligner):
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        classifier = Classifier(bundle.arrays["weights"], **bundle.settings)
+        classifier = Classifier(
+            finite(bundle.array("weights", np.float32, COLUMNS), "weights"), **bundle.settings
+        )
         return cls(
             from_bundle(bundle.parts["aligner"]),
             Statistics.from_bundle(bundle.parts["statistics"]),

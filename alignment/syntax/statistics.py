@@ -9,6 +9,7 @@ from alignment.bilingual_lexicon import NO_ENTRY, BilingualLexicon, Index, find_
 from matrex_core.arrays import Array, Doubles, Ids, Offsets, offsets_of, row_of_each
 from matrex_core.corpus.parallel import MAX_TRAINING_TOKENS, ParallelCorpus
 from matrex_core.corpus.weighted_links import WeightedLinks
+from matrex_core.damage import within
 from matrex_core.jit import kernel
 from matrex_core.parallel import parallel_map, shards
 from matrex_core.storage import Bundle
@@ -55,7 +56,11 @@ class Statistics:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
         words, tags = (BilingualLexicon.from_bundle(bundle.parts[name]) for name in ("words", "tags"))
-        return cls(words, tags, bundle.arrays["associations"])
+        return cls(
+            words,
+            tags,
+            within(bundle.array("associations", np.float64, len(words) + 1), 0, np.inf, "associations"),
+        )
 
 
 def _log_likelihood_ratio(both: Array, source: Array, target: Array, total: int) -> Doubles:

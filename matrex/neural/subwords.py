@@ -99,7 +99,7 @@ class Subwords:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(bundle.blobs["sentencepiece.model"], bundle.arrays["used"])
+        return cls(bundle.blobs["sentencepiece.model"], bundle.array("used", bool, 2, None))
 
     def _cut(self, piece: str, side: int) -> list[int]:
         """Cut a piece that training never showed into the longest ones that it did."""

@@ -9,6 +9,7 @@ import numpy as np
 from decoder_bridge.decoder_input import DecoderInput, ForcedSpan
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
+from matrex_core.damage import require_sound
 from matrex_core.storage import Bundle
 
 _LONGEST_PIECE = 20  # A longer sentence is offered in pieces, since search has room for no more.
@@ -61,4 +62,5 @@ class TranslationMemory:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
         sources, targets = (Vocabulary.from_array(bundle.arrays[name]) for name in ("sources", "targets"))
+        require_sound(len(sources) == len(targets), "translation memory")
         return cls(sources, targets.words)

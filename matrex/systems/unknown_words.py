@@ -103,8 +103,5 @@ class UnknownWords:
         if not node or not len(counts):
             return 0
         likeliest = table.first_pair[node] + counts.argmax()
-        copied = (
-            table.target_vocabulary.words[table.target_tokens[table.pairs.target_start[likeliest]]].lower()
-            == word.lower()
-        )
-        return 0 if copied else float(counts.sum())
+        copied = table.first_target_word(likeliest).lower() == word.lower()
+        return 0 if copied else max(float(counts.sum()), 0)

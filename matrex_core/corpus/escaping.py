@@ -7,7 +7,7 @@ Moses-escaped passes through as it is, and `|` stays distinct from `&#124;`.
 import re
 from collections.abc import Callable
 
-_REFERENCE = re.compile(r"&#x([0-7][0-9A-F]);")
+_REFERENCE = re.compile(r"&#x(?!09|0A|20)([0-7][0-9A-F]);")  # No word holds what divides words.
 _MOSES_ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
     | {char: f"&#{ord(char)};" for char in "|[]"}

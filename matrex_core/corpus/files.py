@@ -2,18 +2,18 @@
 
 import codecs
 import os
-import secrets
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from xopen import xopen
 
+from matrex_core.corpus.input_limits import within_limits
 from matrex_core.errors import InputError
+from matrex_core.replacing import replacing
 
 FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
@@ -122,17 +122,12 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
             yield stream
         return
     final = Path(path).resolve()
-    partial = final.with_name(f".{secrets.token_hex(4)}.{final.name}")
+    compression: Any = final.suffix[1:] if final.suffix in COMPRESSED_SUFFIXES else None
     try:
-        with xopen(partial, "wb", threads=0) as file:
-            if final.exists():
-                shutil.copymode(final, partial)
+        with replacing(final) as plain, xopen(plain, "wb", threads=0, format=compression) as file:
             yield file
-        partial.replace(final)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -170,11 +165,11 @@ def _open_input(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"expected a file name, not a {type(path).__name__}")
     try:
         with xopen(os.fspath(path), "rb", threads=0) as file:
-            yield file
+            yield within_limits(file, display_name(path))
     except OSError as error:
         raise InputError(f"cannot read {display_name(path)}: {error.strerror or error}") from error
     except Exception as error:  # Each decompressor has error classes of its own.
-        if isinstance(error, MemoryError):
+        if isinstance(error, MemoryError | InputError):
             raise
         raise InputError(f"cannot read {display_name(path)}: it is cut short or damaged ({error})") from error
 

@@ -145,7 +145,11 @@ class ArabicTokenizer:
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
         stems = Vocabulary.from_array(bundle.arrays["stems"]).words
-        return cls(dict(zip(stems, bundle.arrays["evidence"].tolist(), strict=True)))
+        return cls(
+            dict(
+                zip(stems, bundle.arrays["evidence"].astype(float).reshape(len(stems)).tolist(), strict=True)
+            )
+        )
 
 
 def _bare(word: str) -> str:

@@ -120,7 +120,8 @@ class Truecaser:
     @classmethod
     def from_bundle(cls, bundle: Bundle, language: str | None) -> Self:
         forms, keys = (WordList.from_bundle(bundle.parts[name]) for name in ("forms", "keys"))
-        counts, best = bundle.arrays["counts"], bundle.arrays["best"]
+        counts = bundle.array("counts", np.float32, len(forms))
+        best = bundle.array("best", np.int32, len(keys), ids=range(len(forms)))
         return cls(language, forms, counts, keys, best, **bundle.settings)
 
     def _count(self, word: str) -> float:

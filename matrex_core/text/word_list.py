@@ -9,6 +9,7 @@ import numpy as np
 
 from matrex_core.arrays import Bytes, Offsets
 from matrex_core.corpus.vocabulary import UNKNOWN, Vocabulary
+from matrex_core.damage import require_sound
 from matrex_core.storage import Bundle
 
 _WORDS_DECODED_PER_SEARCH = 300  # About what one search of the bytes costs.
@@ -25,8 +26,7 @@ class WordList:
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> Self:
         text = vocabulary.to_array()
-        breaks = np.flatnonzero(text == ord("\n")) + 1
-        return cls(text, np.concatenate([[0], breaks, [len(text) + 1]])[: len(vocabulary) + 1])
+        return cls(text, _starts(text))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -46,8 +46,17 @@ class WordList:
 
     @classmethod
     def from_bundle(cls, bundle: Bundle) -> Self:
-        return cls(bundle.arrays["text"], bundle.arrays["starts"])
+        text = bundle.array("text", np.uint8, None)
+        str(text.data, "utf-8")  # A search would fail on what is not UTF-8.
+        starts = _starts(text)
+        require_sound(np.array_equal(starts, bundle.arrays["starts"]), "word list")
+        return cls(text, starts)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary.from_array(self.text)
+
+
+def _starts(text: Bytes) -> Offsets:
+    breaks = np.flatnonzero(text == ord("\n")) + 1
+    return np.concatenate([[0], breaks, [len(text) + 1]]) if len(text) else np.zeros(1, np.int64)
