@@ -84,7 +84,9 @@ def main() -> None:
             peer = moses(options.moses_script, limit, files, options.data, work)
             print(f"Moses took {peer.seconds:.0f} s." if peer else f"Moses was stopped after {limit:.0f} s.")
         if options.synthetic:
-            train("Synthetic", [options.synthetic / f"train.{side}" for side in SIDES], options.data, work)
+            train(
+                "Synthetic", [options.synthetic / f"synthetic.{side}" for side in SIDES], options.data, work
+            )
 
 
 if __name__ == "__main__":

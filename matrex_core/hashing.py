@@ -49,14 +49,14 @@ def mix(seed: int, value: int) -> int:
 
 
 @inline
-def _home(slots: Array, key: int) -> int:
-    return int64((_scramble(uint64(key)) >> uint64(32)) * uint64(len(slots)) >> uint64(32))
+def home_slot(slots: int, key: int) -> int:
+    return int64((_scramble(uint64(key)) >> uint64(32)) * uint64(slots) >> uint64(32))
 
 
 @inline
 def find_slot(slots: Array, key: int) -> int:
     """The slot that holds `key`, or else the free one where it belongs."""
-    at, left = _home(slots, key), int64(_LONGEST_RUN)
+    at, left = home_slot(len(slots), key), int64(_LONGEST_RUN)
     while True:
         found = slots[uint64(at)].key
         if found == key or found == FREE:
@@ -68,4 +68,4 @@ def find_slot(slots: Array, key: int) -> int:
 
 @inline
 def prefetch_slot(slots: Array, key: int) -> None:
-    prefetch(slots, _home(slots, key))
+    prefetch(slots, home_slot(len(slots), key))

@@ -15,7 +15,7 @@ from matrex_core.jit import kernel, prefetch
 from matrex_core.ngrams import NO_NODE, Level
 from matrex_core.pages import resident
 from matrex_core.parallel import parallel_each, parallel_map, shard_map, shards
-from matrex_core.spill import Column, column_of, spilled
+from matrex_core.spill import Column, append_each, column_of, spilled
 
 
 class _Part(NamedTuple):
@@ -54,8 +54,7 @@ def ngram_levels(tokens: Ids, offsets: Offsets, vocabulary_size: int, longest: i
             starts.append(own)
             sizes.append([len(own), *(len(part.words) for part in parts)])
             for columns, part in zip(levels, parts, strict=True):
-                for column, values in zip(columns, part, strict=True):
-                    column.append(values)
+                append_each(columns, part)
     del room
     first_node, positions, (cuts, *firsts) = (
         1 + vocabulary_size,

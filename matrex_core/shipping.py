@@ -3,7 +3,6 @@
 import io
 import mmap
 import pickle
-import sys
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -38,7 +37,7 @@ class _Packer(cloudpickle.Pickler):
         self._kept = kept
 
     def reducer_override(self, value: Any) -> Any:
-        if is_jitted(value) and getattr(sys.modules[value.__module__], value.__name__, None) is value:
+        if is_jitted(value):
             return _kernel, (value.__module__, value.__name__)  # By value, it would be compiled again.
         if type(value) is not np.ndarray or value.dtype.hasobject:
             return super().reducer_override(value)

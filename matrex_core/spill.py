@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -140,6 +141,11 @@ def _joined(pieces: list[Array]) -> Array:
     """As bytes: NumPy would copy records field by field."""
     flat = np.concatenate([piece.reshape(-1).view(np.uint8) for piece in pieces])
     return flat.view(pieces[0].dtype).reshape(-1, *pieces[0].shape[1:])
+
+
+def append_each(columns: Iterable[Column], pieces: Iterable[Any]) -> None:
+    for column, piece in zip(columns, pieces, strict=True):
+        column.append(piece)
 
 
 def column_of(pieces: Iterable[Array], dtype: DTypeLike, *, hot: bool = False) -> Array:

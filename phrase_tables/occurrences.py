@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -94,10 +94,11 @@ def find_occurrences(corpus: ParallelCorpus, links: Links, phrases: Sequence[Phr
         )
     del translations
     runs = shards(corpus.target.offsets, size // _SPANS_FOR_EACH_TOKEN)
-    work = [(origin, rows) for origin, own in enumerate(extractors) if own for rows in runs]
+    by_origin = {origin: own for origin, own in enumerate(extractors) if own}
+    work = product(by_origin, runs)
     hands = chain(
         [deal(given, given["target_node"], bounds)],
-        shard_map(partial(_extract, known, extractors, bounds), work),
+        shard_map(partial(_extract, known, by_origin, bounds), work),
     )
     buckets = Buckets(OCCURRENCE, bounds, hands)
     if not len(buckets):
@@ -121,7 +122,7 @@ def _number(
 
 
 def _extract(
-    corpus: _Corpus, extractors: list[ShardExtractor], bounds: Offsets, work: tuple[int, range]
+    corpus: _Corpus, extractors: dict[int, ShardExtractor], bounds: Offsets, work: tuple[int, range]
 ) -> Dealt:
     origin, rows = work
     found = _describe(corpus, origin, extractors[origin].spans(corpus.aligned, rows))
@@ -133,9 +134,9 @@ def _describe(corpus: _Corpus, origin: int, spans: PhraseSpans) -> Array:
         np.empty((2, len(spans.source_start)), np.int32),
         np.empty(len(spans.source_start), np.uint8),
     )
-    for side, levels in enumerate(corpus.nodes):
+    for levels, starts, lengths, out in zip(corpus.nodes, spans[:2], spans[2:], nodes, strict=True):
         for length, node_at in enumerate(levels, 1):
-            _name_spans(spans[side], spans[2 + side], length, node_at, nodes[side])
+            _name_spans(starts, lengths, length, node_at, out)
     reordering.orient(spans, corpus.aligned.of_target, corpus.opens, codes)
     found = np.empty(len(codes), OCCURRENCE)
     _pack(spans, nodes, codes, origin, found)

@@ -13,7 +13,7 @@ from matrex_core.errors import InputError
 from matrex_core.jit import inline, kernel
 from matrex_core.ngrams import Trie
 from matrex_core.parallel import parallel_map, shards
-from matrex_core.spill import Column, spilled
+from matrex_core.spill import Column, append_each, spilled
 from phrase_tables.table import Pairs, PhraseTable
 from phrase_tables.table_smoothing import added_pairs
 
@@ -48,8 +48,7 @@ class SignificancePruning:
         sizes, columns = Column(np.int32), [Column((own.dtype, own.shape[1:])) for own in table.pairs]
         for own_sizes, pairs in parallel_map(prune, shards(table.first_pair, _SHARD_PAIRS)):
             sizes.append(own_sizes)
-            for column, values in zip(columns, pairs, strict=True):
-                column.append(values)
+            append_each(columns, pairs)
         sources, first_pair = _without_dead_ends(table.sources, sizes.finish(), words)
         return replace(
             table, sources=sources, first_pair=first_pair, pairs=Pairs._make(map(Column.finish, columns))

@@ -17,7 +17,7 @@ from matrex_core.ngrams import depth_of
 from matrex_core.pages import resident
 from matrex_core.parallel import shard_map, threads_within_memory
 from matrex_core.progress import progress
-from matrex_core.spill import Column
+from matrex_core.spill import Column, append_each
 from phrase_tables import reordering
 from phrase_tables.counting import PAIR, count_pairs
 from phrase_tables.extraction import LinkPhrases
@@ -104,8 +104,7 @@ def _score(by_source: Buckets, smooth: Smoother, seen: Array, origins: int) -> t
     work = partial(_score_bucket, partial(smooth, seen, len(by_source)), origins)
     for ends, pairs in shard_map(work, by_source.drain()):
         first_pair.append(ends + len(columns[0]))
-        for column, values in zip(columns, pairs, strict=True):
-            column.append(values)
+        append_each(columns, pairs)
     return first_pair.finish(), Pairs._make(column.finish() for column in columns)
 
 

@@ -71,7 +71,7 @@ class TableSmoothing:
 
 def added_pairs(table: PhraseTable, rows: slice) -> Flags:
     """Which of some pairs smoothing added."""
-    return table.pairs.scores[rows, SCORES + np.flatnonzero(np.isin(table.origins, _NAMES))].any(axis=1)
+    return table.pairs.scores[rows, SCORES + np.flatnonzero(np.isin(table.origins, _NAMES))].sum(axis=1) > 0
 
 
 def unknown_rate(table: PhraseTable, tokens: Side) -> float:

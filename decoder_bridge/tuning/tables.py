@@ -15,7 +15,7 @@ from matrex_core.lm.model import LanguageModel
 from matrex_core.ngram_counting import ngram_levels
 from matrex_core.ngrams import NO_NODE, ROOT, Trie, build_trie, find_child
 from matrex_core.parallel import parallel_map
-from matrex_core.spill import Column, give_back, take_ascending
+from matrex_core.spill import Column, append_each, give_back, take_ascending
 from phrase_tables.table import Pairs, PhraseTable
 
 _NODES_AT_ONCE = 2_000
@@ -77,8 +77,7 @@ def _stored(shards: Iterable[Candidates], table: PhraseTable) -> list[Candidates
         arrays = own.phrases.pairs, own.values, own.lm_estimates.T
         columns = columns or [Column((array.dtype, array.shape[1:])) for array in arrays]
         entries.append((own.entry_offsets, slice(len(columns[0]), len(columns[0]) + len(own.values))))
-        for column, array in zip(columns, arrays, strict=True):
-            column.append(array)
+        append_each(columns, arrays)
     whole = [column.finish() for column in columns]
     return [
         Candidates(offsets, Phrases(table, whole[0][rows], offsets[:0]), whole[1][rows], whole[2][rows].T)

@@ -49,7 +49,7 @@ def watch_pages(bundle: Bundle) -> None:
 
 def forget_stages(prefix: str) -> None:
     if stages := _current.get():
-        stages.writer.submit(lambda: [shutil.rmtree(own) for own in stages.folder.glob(f"{prefix}*")])
+        stages.writer.submit(lambda: list(map(shutil.rmtree, stages.folder.glob(f"{prefix}*"))))
 
 
 @contextmanager

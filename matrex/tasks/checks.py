@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import fields, replace
+from typing import Any
 
 from matrex.systems.training import check_training_settings
 from matrex.tasks.calls import Call
@@ -10,7 +11,9 @@ from phrase_tables.table_smoothing import MODES
 
 
 def check_settings(call: Call, use: str) -> None:
-    plain = {key: own for key, own in call.arguments.items() if isinstance(own, str | int | float | None)}
+    plain: dict[str, Any] = {
+        key: own for key, own in call.arguments.items() if isinstance(own, str | int | float | None)
+    }
     if use == "train":
         parameters = inspect.signature(call.function).parameters
         names = inspect.signature(check_training_settings).parameters

@@ -6,7 +6,7 @@ import numpy as np
 
 from matrex_core.arrays import Array, Offsets
 from matrex_core.buckets import Buckets, Dealt, deal
-from matrex_core.hashing import FREE, _home, find_slot
+from matrex_core.hashing import FREE, find_slot, home_slot
 from matrex_core.jit import kernel
 from matrex_core.lm.automaton import new_automaton
 from matrex_core.parallel import shard_map
@@ -47,7 +47,7 @@ def by_window(arcs: Array, bounds: Offsets) -> Dealt:
 
 def _homes(arcs: Array, size: int) -> Offsets:
     homes = np.empty(len(arcs), np.int64)
-    _find_homes(arcs, np.lib.stride_tricks.as_strided(np.zeros(1, bool), (size,), (0,)), homes)
+    _find_homes(arcs, int(size), homes)
     return homes
 
 
@@ -59,9 +59,9 @@ def _window(size: int, slots: range, arcs: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _find_homes(arcs: Array, like_table: Array, homes: Offsets) -> None:
+def _find_homes(arcs: Array, size: int, homes: Offsets) -> None:
     for at in range(len(arcs)):
-        homes[at] = _home(like_table, arcs[at].key)
+        homes[at] = home_slot(size, arcs[at].key)
 
 
 @kernel

@@ -70,7 +70,8 @@ def _estimate(levels: list[Level], last_sorted: list[int], advance: Callable[[fl
         (raw, suffixes), counted = counted, _count(levels, at + 1) if at + 1 < len(levels) else None
         adjusted, seen = _adjust(level, raw, counted, last_sorted[at])
         shorter_first = level.first_node - len(probs)
-        lower, probs, contexts = probs, np.empty(len(raw)), np.zeros(len(probs), STATE)
+        contexts: Array = np.zeros(len(probs), STATE)
+        lower, probs = probs, np.empty(len(raw))
         with resident(lower):
             _interpolate(
                 level.siblings,
