@@ -30,6 +30,15 @@ class PhotoOptions:
             raise mx.InputError("--image-list needs --images, the folder of the photos")
         return mx.read_photos(self.images, self.image_list, encoding=encoding) if self.images else None
 
+    def in_column(
+        self, path: str, column: str | None, columns: tuple[str, str] | None, encoding: str
+    ) -> "mx.Photos":
+        from matrex_core.corpus.readers import read_photo_names
+
+        if not (self.images and column) or self.image_list:
+            raise mx.InputError("--image-column needs --images, and takes the place of --image-list")
+        return mx.Photos.named(self.images, read_photo_names(path, column, columns, encoding=encoding))
+
 
 @dataclass(frozen=True)
 class DevPhotoOptions:
@@ -51,7 +60,7 @@ class DevPhotoOptions:
 @dataclass(frozen=True)
 class TrainingPhotoOptions(DevPhotoOptions, PhotoOptions):
     image_column: Annotated[
-        str | None, Option(metavar="NAME", help="Or the column that names them, in a table with --columns.")
+        str | None, Option(metavar="NAME", help="Or the column that names them, in a table.")
     ] = None
     synthetic_image_list: Annotated[
         str | None, Option(metavar="FILE", help="The name of each synthetic pair's photo.")
@@ -61,10 +70,6 @@ class TrainingPhotoOptions(DevPhotoOptions, PhotoOptions):
     ] = "microsoft/resnet-50"
 
     def of_table(self, path: str, columns: tuple[str, str] | None, encoding: str) -> "mx.Photos":
-        from matrex_core.corpus.readers import read_photo_names
-
-        if not (self.images and self.image_column) or self.image_list:
-            raise mx.InputError("--image-column needs --images, and takes the place of --image-list")
-        return mx.Photos.named(
-            self.images, read_photo_names(path, self.image_column, columns, encoding=encoding)
+        return PhotoOptions(self.images, self.image_list).in_column(
+            path, self.image_column, columns, encoding
         )

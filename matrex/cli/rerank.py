@@ -32,6 +32,10 @@ def train(
     dev_refs: options.DevRefs = None,
     photos: DevPhotoOptions,
     image_list: Annotated[str | None, Option(metavar="FILE", help="The same as --dev-image-list.")] = None,
+    image_column: Annotated[
+        str | None, Option(metavar="NAME", help="Or the column that names them, if --dev-source is a table.")
+    ] = None,
+    columns: options.Columns = None,
     nbest: Annotated[int, Option(metavar="N", help="How many of a translator's hypotheses to rerank.")] = 100,
     optimizer: options.Optimizer = "mira",
     metric: options.Metric = "bleu",
@@ -42,9 +46,17 @@ def train(
     """Tune rescorers' weights together with a translator's features, and save the whole."""
     mx.check_destination(output, [model, *rescorers])
     tuning = mx.Tuning(optimizer, metric, rounds=1, nbest=nbest)
-    given = photos.of_dev(encoding) or PhotoOptions(photos.images, image_list).read(encoding)
+    if dev_refs and (columns or image_column):
+        raise mx.InputError(
+            "--columns and --image-column are for a table with both sides; leave out --dev-ref"
+        )
+    if image_column and dev_source:
+        listed = PhotoOptions(photos.dev_images or photos.images, photos.dev_image_list or image_list)
+        given: mx.Photos | None = listed.in_column(dev_source, image_column, columns, encoding)
+    else:
+        given = photos.of_dev(encoding) or PhotoOptions(photos.images, image_list).read(encoding)
     base = mx.load(model) if Path(model).is_dir() else None
-    dev = require_dev(dev_source, dev_refs, encoding, base).with_photos(given)
+    dev = require_dev(dev_source, dev_refs, encoding, base, columns).with_photos(given)
     loaded = [mx.load_rescorer(path) for path in rescorers]
     with mx.use_threads(threads):
         if base is not None:

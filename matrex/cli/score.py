@@ -16,6 +16,12 @@ def score(
             "--language", "--target-lang", metavar="CODE", help="By default, from file names or the script."
         ),
     ] = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The translations' column, if they are in a table.")
+    ] = None,
+    ref_column: Annotated[
+        str | None, Option(metavar="NAME", help="The references' column. By default, the same.")
+    ] = None,
     tokenized: options.Tokenized = False,
     metric: Annotated[
         list[str] | None,
@@ -43,7 +49,9 @@ def score(
     systems = {"baseline": baseline or [], "system": [hypotheses, *(run or [])]}
     paths = [*systems["system"], *systems["baseline"]]
     check_output(output, [*paths, *references])
-    read = read_sides(paths, references, language=language, encoding=encoding)
+    read = read_sides(
+        paths, references, language=language, encoding=encoding, column=column, reference_column=ref_column
+    )
     sides, wanted = dict(zip(paths, read, strict=False)), read[len(paths) :]
     settings: dict[str, Any] = {
         "language": language,

@@ -35,7 +35,7 @@ class UtteranceOptions:
         if not self.drop_noise and not self.drop_fillers:
             return given
         if given.has_markup:
-            raise mx.InputError("--drop-noise and --drop-fillers are not for a file with inline tags")
+            raise mx.InputError("--drop-noise and --drop-fillers are not for a document with markup")
         texts = mx.drop_noise(
             given.texts,
             tags=self.drop_noise,
@@ -76,7 +76,7 @@ class TranscriptOptions(UtteranceOptions):
     ] = None
 
     def batches(
-        self, file: str, language: str | None, target_language: str | None, encoding: str
+        self, file: str, language: str | None, target_language: str | None, encoding: str, markup: bool
     ) -> "Iterator[Document]":
         from matrex_core.corpus.streams import document_batches
 
@@ -89,6 +89,7 @@ class TranscriptOptions(UtteranceOptions):
             output_column=self.output_column or (),
             image_column=self.image_column,
             retranslate=self.retranslate,
+            markup=markup,
             encoding=encoding,
         )
         return (self._cleaned(given, file, self.source_lang or language) for given in batches)

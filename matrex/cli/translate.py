@@ -17,6 +17,8 @@ from matrex.cli.speech_options import TranscriptOptions
 if TYPE_CHECKING:
     from matrex_core.corpus.documents import Document
 
+GlossaryEncoding = Annotated[str, Option(metavar="NAME", help="The encoding of the glossary.")]
+
 
 @dataclass(frozen=True)
 class SearchOptions:
@@ -51,9 +53,11 @@ def translate(
         str | None,
         Option(metavar="FILE", help="Terms and their required translations, as two columns of TSV or CSV."),
     ] = None,
+    glossary_encoding: GlossaryEncoding = "utf-8",
     markup: Annotated[
-        bool, Option("--markup", help="The text is HTML: its tags go around the words' translations.")
-    ] = False,
+        bool | None,
+        Option("--markup/--no-markup", help="The text is HTML, as it is by default in a .html file."),
+    ] = None,
     explain: Annotated[
         bool, Option("--explain", help="Below each translation, list its phrases and their origins.")
     ] = False,
@@ -71,6 +75,7 @@ def translate(
 ) -> None:
     """Translate text, one line out for each line in, as soon as it is there."""
     from matrex.systems.wrapping import languages_of
+    from matrex_core.corpus.files import suffix_of
     from matrex_core.corpus.streams import batch_writer
     from matrex_core.progress import notice, progress, without_bars
 
@@ -82,8 +87,9 @@ def translate(
     translator = search.load(model)
     source_language, target_language = languages_of(translator)
     if glossary:
-        translator = mx.read_glossary(glossary, encoding=encoding).enforced_on(translator)
-    batches = transcript.batches(file, source_language, target_language, encoding)
+        translator = mx.read_glossary(glossary, encoding=glossary_encoding).enforced_on(translator)
+    markup = suffix_of(file) in (".html", ".htm", ".xhtml") if markup is None else markup
+    batches = transcript.batches(file, source_language, target_language, encoding, markup)
     given = next(batches)
     if nbest and given.format != "lines":
         raise mx.InputError(f"n-best lists have no place for what --format {given.format} passes through")
@@ -152,7 +158,14 @@ def _sources(
 
 
 def _photos(photos: PhotoOptions, given: "Document", encoding: str) -> "mx.Photos | None":
+    from matrex_core.corpus.formats.detection import MEMORIES, TABLES
+
     if given.photo_names is None:
+        # A row or a unit may give no text or several, so a list's lines would not match them.
+        if any(photos.files()) and given.format in TABLES:
+            raise mx.InputError("a table names its photos in a column: use --image-column, not --image-list")
+        if any(photos.files()) and given.format in MEMORIES:
+            raise mx.InputError("photos cannot be listed for TMX or XLIFF; use a table with --image-column")
         return photos.read(encoding)
     if not photos.images:
         raise mx.InputError("--image-column needs --images, the folder of the photos")

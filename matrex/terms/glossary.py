@@ -7,7 +7,7 @@ from typing import Self
 from decoder_bridge.nbest import NBestList
 from matrex.systems.translator import Translator, require_translator
 from matrex.systems.wrapping import Around, languages_of, obeys_terms
-from matrex.terms.glossary_files import Row, read_rows
+from matrex.terms.glossary_files import GlossaryFile, Row
 from matrex.terms.markup import MarkupTranslator
 from matrex.terms.matching import TermTrie
 from matrex_core.corpus.files import FilePath, display_name, line_error
@@ -15,7 +15,6 @@ from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError
 from matrex_core.text.forced import ForcedTerms, terms_of
 from matrex_core.text.inline import FENCE
-from matrex_core.text.languages import base_language
 from matrex_core.text.normalization import clean_chunks
 
 
@@ -24,7 +23,8 @@ class Glossary:
 
     def __init__(self, terms: Mapping[str, str | None] | Iterable[tuple[str, str | None]] = ()) -> None:
         self._trie, self._size, self._name = TermTrie(), 0, "the glossary"
-        self._languages: tuple[str | None, ...] = None, None  # As a file's header names them.
+        self._file: GlossaryFile | None = None
+        self._columns: tuple[int, ...] | None = None  # Those of the file that the trie holds.
         if isinstance(terms, str) or not isinstance(terms, Iterable):
             raise InputError("a Glossary takes a dict of terms; open a file with read_glossary")
         for number, pair in enumerate(terms.items() if isinstance(terms, Mapping) else terms, 1):
@@ -36,22 +36,28 @@ class Glossary:
 
     @classmethod
     def read(cls, path: FilePath, *, encoding: str = "utf-8") -> Self:
-        """From the two columns of a TSV or CSV file."""
+        """From a TSV or CSV file. Of more than two languages, `enforced_on` takes its translator's."""
+        file = GlossaryFile.read(path, encoding)
+        return cls._of(file, tuple(file.languages) if len(file.languages) == 2 else None)
+
+    @classmethod
+    def _of(cls, file: GlossaryFile, columns: tuple[int, ...] | None) -> Self:
         glossary = cls()
-        glossary._name = display_name(path)
-        rows, glossary._languages = read_rows(path, encoding)
-        for row in rows:
+        glossary._name, glossary._file, glossary._columns = display_name(file.path), file, columns
+        for row in file.terms(columns) if columns else ():
             glossary._add(row)
         return glossary
 
     def __len__(self) -> int:
-        return self._size
+        return len(self._file.rows) if self._file and not self._columns else self._size
 
     def __repr__(self) -> str:
         return f"<Glossary of {len(self):,} terms>"
 
     def find(self, source: Side, *, any_case: bool = False) -> ForcedTerms | None:
         """Its terms in each line, as a layer, unless there are none. Terms that `source` has already stay."""
+        if self._file and not self._columns:
+            raise InputError(f"{self._name} has more than two languages; enforced_on chooses among them")
         return self._trie.find(source, terms_of(source), any_case=any_case)
 
     def enforced_on(self, translator: Translator) -> Translator:
@@ -64,17 +70,15 @@ class Glossary:
                 f"this {type(translator).__name__} cannot obey a glossary: only neural models, phrase-based "
                 "ones with the native decoder, and translators made of those can"
             )
-        languages = self._languages
-        if None not in languages and languages[::-1] == tuple(map(base_language, languages_of(translator))):
-            cause = f"its header goes from {languages[0]} to {languages[1]}, and the translator the other way"
-            raise InputError(f"{self._name}: {cause}; swap its columns")
+        if self._file and (columns := self._file.columns_for(*languages_of(translator))) != self._columns:
+            return GlossaryTranslator(translator, self._of(self._file, columns))
         return GlossaryTranslator(translator, self)
 
     def _add(self, row: Row) -> None:
         source = _tidy(row.source)
         target = _tidy(row.target) or source
         if (entry := self._trie.add(source, target, row.line)) is None:
-            raise line_error(self._name, row.line, "the first column has no term")
+            raise line_error(self._name, row.line, "the source's column has no term")
         if entry.target != target:
             cause = f"{source!r} becomes {target!r} here, but {entry.target!r} in line {entry.line}; keep one"
             raise line_error(self._name, row.line, cause)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from matrex.terms.html_pieces import Kind, Piece, pieces_of
+from matrex_core.corpus.formats.html_pieces import Kind, Piece, pieces_of
 from matrex_core.text.inline import ENTITY, PLACEHOLDER
 from matrex_core.text.languages import UNSPACED
 from matrex_core.text.model import TextModel
@@ -20,6 +20,7 @@ _ENTITY = re.compile(ENTITY)
 _PLACEHOLDER_OR_ENTITY = re.compile(f"({PLACEHOLDER}|(?!&amp;){ENTITY})")
 _SPACED_LETTER = re.compile(rf"[^\W{UNSPACED}]")
 _XLIFF_PLACEHOLDER = "x"
+_SENTENCE_END = re.compile(r"""[.!?…。！？؟।]["'”“’»)]*\s*\Z""")
 
 
 @dataclass
@@ -76,9 +77,14 @@ def _has_words(piece: Piece) -> bool:
 def _peeled(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
     """Space, pictures and elements around the whole of a passage stay where they are."""
 
-    def is_ornament(piece: Piece) -> bool:
-        if piece.kind == Kind.WHOLE:
-            return not piece.kept and piece.name != _XLIFF_PLACEHOLDER
+    final = max(at for at, piece in enumerate(pieces) if piece.kind == Kind.TEXT and not piece.text.isspace())
+    ended = bool(_SENTENCE_END.search(pieces[final].text))
+
+    def is_ornament(at: int) -> bool:
+        if (
+            piece := pieces[at]
+        ).kind == Kind.WHOLE:  # A placeholder may be a word, but not after the full stop.
+            return not piece.kept and (piece.name != _XLIFF_PLACEHOLDER or (ended and at > final))
         return piece.text.isspace()
 
     first, last, closes, opened = 0, len(pieces) - 1, dict[int, int](), list[int]()
@@ -87,11 +93,11 @@ def _peeled(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
             opened.append(at)
         elif piece.kind == Kind.CLOSE:
             closes[opened.pop()] = at
-    while is_ornament(pieces[first]) or is_ornament(pieces[last]) or closes.get(first) == last:
+    while is_ornament(first) or is_ornament(last) or closes.get(first) == last:
         wraps = closes.get(first) == last
         first, last = (
-            first + (wraps or is_ornament(pieces[first])),
-            last - (wraps or is_ornament(pieces[last])),
+            first + (wraps or is_ornament(first)),
+            last - (wraps or is_ornament(last)),
         )
     inside = pieces[first : last + 1]
     text = "".join(piece.text for piece in inside if piece.kind not in (Kind.OPEN, Kind.CLOSE))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from matrex.terms.html_pieces import whole_lines
+from matrex_core.corpus.formats.html_pieces import whole_lines
 
 _OPENING = re.compile(r"<([a-z][^\s/<>]*)", re.IGNORECASE)
 

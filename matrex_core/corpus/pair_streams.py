@@ -16,7 +16,7 @@ from matrex_core.corpus.formats.detection import UTTERANCES, format_of
 from matrex_core.corpus.formats.line_pairs import LinePairs, unquoted
 from matrex_core.corpus.formats.nist import without_talk_tags
 from matrex_core.corpus.formats.table import is_name
-from matrex_core.corpus.readers import _languages_of_pairs, language_of, read_parallel_lines
+from matrex_core.corpus.readers import language_of, languages_of_pairs, read_parallel_lines
 from matrex_core.corpus.streams import Stream, is_stored, read_batches
 from matrex_core.errors import InputError
 
@@ -41,7 +41,7 @@ def pair_batches(
         yield from ((texts, own) for texts in _side_by_side(streams, encoding))
     elif plain and target is None and not any(map(is_name, columns or ())):
         numbers = (int(columns[0]), int(columns[1])) if columns else None
-        own = _languages_of_pairs(Path(source).name if numbers in (None, (1, 2)) else "")
+        own = languages_of_pairs(Path(source).name if numbers in (None, (1, 2)) else "")
         yield from ((texts, own) for texts in _split(streams[0], numbers, encoding))
     else:
         with TemporaryDirectory() as first, TemporaryDirectory() as second:

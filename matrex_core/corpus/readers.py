@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,11 +20,11 @@ from matrex_core.corpus.files import (
     read_lines,
     require_equal_lengths,
 )
-from matrex_core.corpus.formats.detection import MEMORIES, TABLES, format_of
+from matrex_core.corpus.formats.detection import MEMORIES, TABLES, format_of, named_format
 from matrex_core.corpus.formats.line_pairs import LinePairs, unquoted
 from matrex_core.corpus.formats.nist import NistFile, SegmentSet, in_order_of, without_talk_tags
-from matrex_core.corpus.formats.table import is_name, parse_table
-from matrex_core.corpus.formats.table_pairs import table_pairs
+from matrex_core.corpus.formats.table import Table, is_name, parse_table
+from matrex_core.corpus.formats.table_pairs import cell_lines, table_pairs
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError
@@ -43,7 +43,13 @@ _NOT_CSV = re.compile(rb"\s*[^\n]*(?:\t| \|\|\| )")  # Pairs in the other forms,
 # The form in which lines are kept. A Side takes them as they come, and never holds them all.
 Text = TypeVar("Text", list[str], Side)
 Keep = Callable[[Iterable[str]], Text]
-_File = tuple[FilePath, str | None, bool]  # Its path, its language and whether it holds references.
+
+
+class _File(NamedTuple):
+    path: FilePath
+    language: str | None
+    are_references: bool = False
+    column: Column | None = None
 
 
 def language_of(path: FilePath) -> str | None:
@@ -56,7 +62,8 @@ def language_of(path: FilePath) -> str | None:
 
 def read_side(path: FilePath, *, language: str | None = None, encoding: str = "utf-8") -> Side:
     """Read one sentence from each line, or from each segment of SGML, XML, TMX or XLIFF."""
-    return read_sides([path], language=language, encoding=encoding)[0]
+    _, side, own = _read_files([_File(path, language)], encoding, Side.from_lines)[0]
+    return replace(side, language=language or own)
 
 
 def read_sides(
@@ -65,12 +72,27 @@ def read_sides(
     *,
     language: str | None = None,
     encoding: str = "utf-8",
+    column: Column | None = None,
+    reference_column: Column | None = None,
 ) -> list[Side]:
     """A side for each of `paths`, then one for each reference: a refset may hold several.
 
-    They must be of one length. Segments of SGML and XML are matched by their ids.
+    They must be of one length. Segments of SGML and XML are matched by their ids. A table needs a `column`,
+    which also serves tables of references that have no `reference_column`.
     """
-    files = [(path, language, False) for path in paths] + [(path, language, True) for path in references]
+    files = [_File(path, language, False, column) for path in paths]
+    for path in references:
+        files.append(
+            _File(
+                path, language, True, reference_column or (column if named_format(path) in TABLES else None)
+            )
+        )
+    for file in files:
+        if file.column is None and named_format(file.path) in TABLES:
+            option = "--ref-column" if file.are_references else "--column"
+            raise InputError(
+                f"{file.path} is a table; name its column with {option}, or rename it to read lines"
+            )
     found = _read_files(files, encoding, Side.from_lines)
     require_equal_lengths((path, len(side)) for path, side, _ in found)
     return [replace(side, language=language or own) for _, side, own in found]
@@ -113,10 +135,10 @@ def read_photo_names(
     path: FilePath, column: Column, columns: tuple[Column, Column] | None, *, encoding: str = "utf-8"
 ) -> "PhotoNames":
     """The photo that a table names for each pair that `read_parallel` finds in its `columns`."""
-    if not columns or is_name(column) != any(map(is_name, columns)):
+    # Columns that are found by their languages have a header.
+    if is_name(column) != (not columns or any(map(is_name, columns))):
         raise InputError("give --columns and the column of the photos alike: all by name, or all by number")
-    data = read_bytes(path)
-    table = parse_table(data, path, encoding, [*columns, column], format_of(path, data, is_table=True))
+    table = _table(read_bytes(path), path, encoding, [*(columns or ()), column])
     return table.photo_names(column, table.rows)
 
 
@@ -125,6 +147,12 @@ def read_dictionary(path: FilePath, *, encoding: str = "utf-8") -> ParallelCorpu
     cause = "a dictionary's line has a word or term, one tab, and one translation"
     sources, targets = _split_pairs(read_lines(path, encoding), LinePairs(path, cause=cause), list)
     return ParallelCorpus(sources, targets)
+
+
+def _table(data: bytes, path: FilePath, encoding: str, columns: Sequence[Column]) -> Table:
+    if (format := format_of(path, data, is_table=True)) not in TABLES:
+        raise InputError(f"columns are for a CSV or TSV file, and {display_name(path)} is neither")
+    return parse_table(data, path, encoding, columns, format)
 
 
 def _read_pairs(
@@ -140,8 +168,8 @@ def _read_pairs(
         return _read_both_sides(source, *wanted, encoding, columns, keep)
     if columns:
         raise InputError("--columns is for a single CSV or TSV file, but two files were given")
-    files: list[_File] = [(source, wanted[0], False)]
-    files += [(path, wanted[1], True) for path in (target, *more_references)]
+    files = [_File(source, wanted[0])]
+    files += [_File(path, wanted[1], True) for path in (target, *more_references)]
     found = _read_files(files, encoding, keep)
     shortest = min(len(text) for _, text, _ in found)
     texts = [_without_blank_end(text, shortest) for _, text, _ in found]
@@ -164,10 +192,13 @@ def _read_files(
     """Each side's path, lines and language."""
     found: list[tuple[FilePath, Text, str | None]] = []
     first: tuple[SegmentSet, FilePath] | None = None
-    for path, language, are_references in files:
+    for path, language, are_references, column in files:
         head, blocks = peek_blocks(path)
         format = format_of(path, head)
-        if format == "nist":
+        if column is not None:
+            table = _table(b"".join(blocks), path, encoding, [column])
+            found.append((path, keep(cell_lines(table, column)), language_of(path)))
+        elif format == "nist":
             file = NistFile(b"".join(blocks), path, encoding)
             for own in file.references() if are_references else [file.only_set()]:
                 first = first or (own, path)
@@ -197,7 +228,7 @@ def _read_both_sides(
     if columns and format in (*MEMORIES, "nist"):
         raise InputError(f"--columns is for a CSV or TSV file, and {display_name(path)} is neither")
     numbers = (int(columns[0]), int(columns[1])) if columns and not by_name else None
-    languages = _languages_of_pairs(Path(path).name if not columns or numbers == (1, 2) else "")
+    languages = languages_of_pairs(Path(path).name if not columns or numbers == (1, 2) else "")
     if format in MEMORIES:
         from matrex_core.corpus.formats.memories import parse_memory
 
@@ -214,7 +245,7 @@ def _read_both_sides(
     return list(map(keep, texts)), languages
 
 
-def _languages_of_pairs(file_name: str) -> list[str | None]:
+def languages_of_pairs(file_name: str) -> list[str | None]:
     named = _LANGUAGE_PAIR.search(file_name)
     return [*named.groups()] if named and _NOT_LANGUAGES.isdisjoint(named.groups()) else [None, None]
 

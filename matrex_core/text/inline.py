@@ -19,7 +19,10 @@ ATTRIBUTE = r"""[^\s"'<>/=]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+))?"""
 # Attributes without any value are taken for prose, as in: if a<b and c>d.
 TAG = rf"</?[a-zA-Z][\w:-]*(?:(?=[^<>]*=)(?:\s+{ATTRIBUTE})+)?\s*/?>"
 ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+_IN_BRACES = r"(?:[^{}]|\{" * 6 + r"[^{}]*+" + r"\})*+" * 6  # Nested that deep at most.
+ICU_CHOICE = rf"\{{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,{_IN_BRACES}\}}"
 PLACEHOLDER = (
+    rf"{ICU_CHOICE}|"
     r"\{\{\{?[^{}]{1,80}\}?\}\}|[$%]?\{(?! )[^{}]{0,60}\}"
     r"|(?<![0-9%])%(?:[0-9]\$|\(\w+\))?[0-9]{0,2}(?:\.[0-9])?l?[sdif@](?![a-zA-Z0-9])"
 )
@@ -27,7 +30,7 @@ PLACEHOLDER = (
 _ADDRESS = rf"(?:://|www\.)[^\s<>{FENCE}]*(*SKIP)(*FAIL)"
 _FIRST_LETTERS = f"<&{{%${FENCE}"
 _SIGN = re.compile(f"[<&{{%{FENCE}]")
-_LEFT_OPEN = re.compile(r"</?[a-zA-Z][^<> ]* |\{[^{} ]* ")
+_LEFT_OPEN = re.compile(r"</?[a-zA-Z][^<> ]* |\{[^{} ]* |\{\w+,")
 
 
 @cache

@@ -16,9 +16,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import matrex as mx
-from matrex.terms.html_pieces import whole_lines
 from matrex.terms.running_html import whole_line_batches
 from matrex_core.corpus import streams
+from matrex_core.corpus.formats.html_pieces import whole_lines
 from matrex_core.corpus.pair_streams import pair_batches
 from matrex_core.corpus.readers import read_parallel_lines
 

@@ -191,3 +191,18 @@ def test_a_copy_gives_a_target_like_its_source(tmp_path_factory, content):
     target.tag = source.tag
     target.attrib.clear()
     assert etree.tostring(target, method="c14n") == etree.tostring(source, method="c14n")
+
+
+def test_a_declaration_or_a_bom_wins_over_the_option(saved):
+    content = tmx({"en-US": "door", "de": "Tür"})
+    declared = f'<?xml version="1.0" encoding="UTF-8"?>{content}'
+    for text, encoding in (declared, "utf-8"), (content, "utf-16"), (content, "cp1252"):
+        assert pairs(saved(text, encoding), encoding="cp1252") == [("door", "Tür")]
+
+
+def test_a_direction_that_nobody_gave_is_announced(saved, caplog):
+    path = saved(tmx({"en-US": "a", "de": "b"}))
+    pairs(path, target_lang="de")
+    assert not caplog.text
+    pairs(path)
+    assert "from en-US to de" in caplog.text

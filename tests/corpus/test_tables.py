@@ -83,7 +83,7 @@ def test_what_is_unclear_is_named(saved, content, columns, message):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("title\nred, big\n\nx\n", "title;title_de\nred, big;RED, BIG\n\nx;X\n"),
+        ("title\nred, big\n\nx\n", 'title,title_de\n"red, big","RED, BIG"\n\nx,X\n'),
         ("id,title\n1,a,b\n", "id,title,,title_de\n1,a,b,A\n"),
         ("\ufeffsep=;\r\nid;title\r\n1;a, b\r\n", "\ufeffsep=;\r\nid;title;title_de\r\n1;a, b;A, B\r\n"),
         ('"id","title"\n"1","a"', '"id","title","title_de"\n"1","a","A"\n'),
@@ -149,3 +149,17 @@ def test_any_table_survives(tmp_path_factory, rows, delimiter, quoting):
     back = list(csv.reader(output, delimiter=delimiter))[1:]
     assert [tuple(row[:2]) for row in back] == rows
     assert [row[2].strip() for row in back] == [title.upper().strip() for _, title in rows]
+
+
+def test_a_bom_wins_over_the_option(saved):
+    assert mx.read_document(saved("\ufefftitle\nTür\n"), column="title", encoding="cp1252").texts == ["Tür"]
+
+
+@pytest.mark.parametrize("read", [mx.read_parallel, mx.read_document, mx.read_glossary])
+def test_a_workbook_must_be_saved_as_csv(saved, read):
+    with pytest.raises(mx.InputError, match="save its sheet as CSV"):
+        read(saved("PK\x03\x04\0", "a.xlsx"))
+
+
+def test_photos_beside_columns_that_are_found_by_language(saved):
+    assert read_photo_names(saved("en,de,photo\na,b,c.jpg\n"), "photo", None).names == ["c.jpg"]

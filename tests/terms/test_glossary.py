@@ -187,11 +187,14 @@ def test_files_as_people_save_them(tmp_path, name, content):
         ("hotel\ta\n\nhotel\tb\n", r"g.tsv, line 3: 'hotel' becomes 'b' here, but 'a' in line 1"),
         ("hotel\ta\nhotel\n", "line 2: .* in line 1"),
         ("a\tb\nhotel\ta\tnote\n", "line 2: it has 3 columns"),
-        ("\thotel\n", "line 1: the first column has no term"),
+        ("\thotel\n", "line 1: the source's column has no term"),
         ("hotel = posada\n", "line 1: put a tab"),
         ("Zeta\nAcme, Inc.\n", "line 2: put a tab"),
-        ("en\tes\tde\na\tb\tc\n", "line 2: it has 3 columns"),
-        ("es\ten\nposada\thotel\n", "swap its columns"),
+        ("en\tfr\nhotel\tauberge\n", "line 1: its header has en, fr, but .* one in es"),
+        ("id\ten\tde\n1\thotel\tGasthof\n", "line 1: its header has id, en, de"),
+        ("Term\tGerman\nhotel\tGasthof\n", "line 1: its header has de"),
+        ("en\tes-MX\tes-AR\nhotel\ta\tb\n", "line 1: its header has en, es-MX, es-AR"),
+        ("Term\tTerm notes\nhotel\tcommon\n", "line 1: .* two columns of terms"),
         ("\n", "has no terms"),
     ],
 )
@@ -199,3 +202,22 @@ def test_a_bad_file_is_named_with_its_line(model, tmp_path, content, cause):
     (tmp_path / "g.tsv").write_text(content)
     with pytest.raises(mx.InputError, match=cause):
         mx.read_glossary(tmp_path / "g.tsv").enforced_on(model("raw"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,en,es\n1,hotel,posada\n",
+        "es,en\nposada,hotel\nAcme,\n",
+        "fr,en,es\nauberge,hotel,posada\nle,the,\n",
+        "Source (Spanish),Target (English)\nposada,hotel\n",
+        "English term,Spanish translation\nhotel,posada\n",
+        "Term ID,Term,Definition,Translation\n1,hotel,a house,posada\n",
+        "Source term,Source definition,Target term,Target notes\nhotel,a house,posada,old\n",
+        "Term,Term type,Spanish\nhotel,noun,posada\n",
+    ],
+)
+def test_the_header_and_the_model_choose_the_columns(model, tmp_path, content):
+    (tmp_path / "g.csv").write_text(content)
+    enforced = mx.read_glossary(tmp_path / "g.csv").enforced_on(model("raw"))
+    assert enforced.translate(["Where is the hotel?"]) == ["¿Dónde está la posada?"]

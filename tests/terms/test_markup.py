@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import matrex as mx
-from matrex.terms.html_pieces import pieces_of, whole_lines
 from matrex.terms.passages import page_of
 from matrex.terms.placing import with_markup
+from matrex_core.corpus.formats.html_pieces import pieces_of, whole_lines
 
 KEPT = [
     *(

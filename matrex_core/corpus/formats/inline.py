@@ -7,13 +7,15 @@ from copy import deepcopy
 
 from lxml import etree
 
+from matrex_core.corpus.formats.held_html import is_html, spelt_like
+from matrex_core.corpus.formats.html_pieces import Kind, pieces_of
 from matrex_core.corpus.formats.xml_files import XML, Element, inherited, name_of
 from matrex_core.text.languages import UNSPACED
 
 # These hold the original file's code, or nothing. Any other element holds text.
 _STARTS, _ENDS, _ALONE = {"bpt", "bx", "sc", "sm"}, {"ept", "ex", "ec", "em"}, {"ph", "x", "it", "ut", "cp"}
 _CODES = {*_STARTS, *_ENDS, *_ALONE}
-_TAG = re.compile(r'(<g id="\d+">|</g>|<x id="\d+"/>)')
+_TAG = re.compile(r'(<g id="?\d+"?>|</g>|<x id="?\d+"?/>)')
 _BETWEEN_WORDS = re.compile(rf"(?<=[^\s(\[{UNSPACED}])\0+(?=[^\W{UNSPACED}])")
 _BREAK, _WRAPPING = re.compile(r"\s*[\r\n]\s*"), re.compile(r"\s*\n[ \t]+")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -40,26 +42,36 @@ def _words(element: Element) -> Iterator[str]:
 
 
 class TaggedText:
-    """A segment as HTML: `<g id="0">` and `</g>` for a pair of tags, `<x id="1"/>` for any other."""
+    """A segment as HTML: `<g id="0">` and `</g>` for a pair of tags, `<x id="1"/>` for any other.
+
+    If its text is HTML already, that is not escaped, and ids have no quotation marks: a tag may be inside an
+    attribute's.
+    """
 
     def __init__(self, segment: Element) -> None:
         self._tags: dict[str, tuple[Element, Element | None]] = {}  # An element, and any that closes it.
-        text = self._spell(segment)
-        self.html = text if inherited(segment, f"{XML}space") == "preserve" else _WRAPPING.sub(" ", text)
+        self._text = "".join(_words(segment)).replace("\0", "")
+        self._holds_html = is_html(self._text)
+        self.html = self._spell(segment)
+        if inherited(segment, f"{XML}space") != "preserve":
+            self.html = "".join(
+                _WRAPPING.sub(" ", piece.text) if piece.kind == Kind.TEXT else piece.text
+                for piece in pieces_of(self.html)
+            )
 
     @property
-    def has_tags(self) -> bool:
-        return bool(self._tags)
+    def has_markup(self) -> bool:
+        return bool(self._tags) or self._holds_html
 
     def fill(self, target: Element, translation: str) -> bool:
         """Give `target` this HTML, with the real tags. False if it lacks some: they go last."""
         del target[:]
         target.text, left = None, dict(self._tags)
         stack: list[tuple[Element, Element | None]] = [(target, None)]
-        pieces = _TAG.split(translation)
+        pieces = _TAG.split(translation) if self._tags else [translation]
         for at, piece in enumerate(pieces):
             if at % 2 == 0:
-                _add_text(stack[-1][0], _NOT_XML.sub(" ", html.unescape(piece)))
+                _add_text(stack[-1][0], _NOT_XML.sub(" ", spelt_like(self._text, piece)))
             elif piece == "</g>":
                 _close(stack)
             elif piece in left:
@@ -75,7 +87,7 @@ class TaggedText:
 
     def _spell(self, element: Element, nested: bool = False) -> str:
         def escaped(text: str | None) -> str:
-            text = html.escape(text or "", quote=False)
+            text = (text or "") if self._holds_html else html.escape(text or "", quote=False)
             return _BREAK.sub(" ", text) if nested or open_ends else text
 
         ends, open_ends = _paired_codes(element), list[Element]()
@@ -95,7 +107,8 @@ class TaggedText:
         return "".join(pieces)
 
     def _tag(self, form: str, element: Element, end: Element | None = None) -> str:
-        self._tags[spelt := form.format(len(self._tags))] = element, end
+        spelt = form.format(len(self._tags)).replace('"', "" if self._holds_html else '"')
+        self._tags[spelt] = element, end
         return spelt
 
 

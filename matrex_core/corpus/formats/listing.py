@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from matrex_core.corpus.documents import Column, Template, texts_in
+from matrex_core.corpus.documents import Column, Template, text_spans
 from matrex_core.corpus.files import display_name
 from matrex_core.corpus.formats.locales import language_in
 from matrex_core.corpus.formats.table import Row, Table
@@ -24,6 +24,7 @@ def listing_document(
     source_lang: str | None,
     target_lang: str | None,
     retranslate: bool,
+    markup: bool,
 ) -> Template:
     if not columns:
         first = next((row.cells for row in [table.header, *table.rows] if row and row.width), [])
@@ -64,9 +65,11 @@ def listing_document(
         return table.preamble + "".join(_changed(row, changes.get(row.line), table.delimiter) for row in rows)
 
     passages = [row.cell(source) for row, source, _ in places]
-    rows = [row for row, source, _ in places for _ in texts_in(row.cell(source))]
+    rows = [row for row, source, _ in places for _ in text_spans(row.cell(source), markup)]
     photos = None if image_column is None else table.photo_names(image_column, rows)
-    return Template.of("tsv" if table.delimiter == "\t" else "csv", passages, fill, photo_names=photos)
+    return Template.of(
+        "tsv" if table.delimiter == "\t" else "csv", passages, fill, has_markup=markup, photo_names=photos
+    )
 
 
 def as_text_cell(text: str) -> str:

@@ -62,6 +62,8 @@ class Memory(ABC):
             raise InputError(f"{name} has no unit with both {codes}")
         if len(whole) < len(both):
             notice(f"{name}: {len(whole):,} of {len(both):,} units have both {codes}; the rest are left out.")
+        if not (source_lang or target_lang):
+            self._announce(source, target)
         regional = base_language(source) == base_language(target)
         languages = [code if regional else code.partition("-")[0] or None for code in (source, target)]
         return [list(side) for side in zip(*whole, strict=True)], languages
@@ -71,8 +73,12 @@ class Memory(ABC):
         code = self._code(language, self.codes, "--language")
         return [plain_text(unit.get(code)) for unit in self.units]
 
-    def document(self, source_lang: str | None, target_lang: str | None, retranslate: bool) -> Template:
+    def document(
+        self, source_lang: str | None, target_lang: str | None, retranslate: bool, markup: bool
+    ) -> Template:
         source, target = self.direction(source_lang, target_lang) if self.units else ("", "")
+        if self.units and not (source_lang or target_lang):
+            self._announce(source, target)
         fit = [at for at, unit in enumerate(self.units) if self.takes(unit, source, target)]
         if other := len(self.units) - len(fit):
             notice(f"Units left as they are, being empty or for other languages: {other:,}.")
@@ -83,7 +89,7 @@ class Memory(ABC):
         if flows := sum(bool(sub.text) for segment in segments for sub in segment.iter("{*}sub")):
             notice(f"Texts inside inline codes (<sub>) that are copied untranslated: {flows:,}.")
         texts = [*map(TaggedText, segments)]
-        has_markup = any(text.has_tags for text in texts)
+        has_markup = markup or any(text.has_markup for text in texts)
 
         def fill(translations: list[str]) -> str:
             copy, incomplete = type(self)(deepcopy(self.root.getroottree()).getroot(), self.path), 0
@@ -100,6 +106,12 @@ class Memory(ABC):
 
         passages = [text.html if has_markup else html.unescape(text.html) for text in texts]
         return Template.of(name_of(self.root), passages, fill, has_markup=has_markup)
+
+    def _announce(self, source: str, target: str) -> None:
+        notice(
+            f"{display_name(self.path)} is read from {source} to {target or 'its translations'}. "
+            "--source-lang and --target-lang choose otherwise."
+        )
 
     def _segments(self, units: list[int], code: str) -> list[Element]:
         return [segment for at in units if (segment := self.units[at][code]) is not None]

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from matrex_core.corpus.documents import Template
 from matrex_core.corpus.files import FilePath, decode, display_name, line_error
-from matrex_core.corpus.formats.detection import NO_ENTITIES
+from matrex_core.corpus.formats.detection import NO_ENTITIES, declared_encoding
+from matrex_core.corpus.formats.held_html import as_html, spelt_like
 from matrex_core.errors import InputError
 
 SYSTEM = "matrex"
@@ -52,7 +53,10 @@ class NistFile(HTMLParser):
 
     def __init__(self, data: bytes, path: FilePath, encoding: str) -> None:
         super().__init__(convert_charrefs=False)
-        self.path, self.text = path, decode(data, path, encoding).removeprefix("\ufeff")
+        self.path, self.text = (
+            path,
+            decode(data, path, declared_encoding(data) or encoding).removeprefix("\ufeff"),
+        )
         if (at := self.text.find("<!ENTITY")) >= 0:
             raise self._error(at, NO_ENTITIES)
         self._line_starts = [0, *accumulate(map(len, io.StringIO(self.text, newline="\n")))]
@@ -92,13 +96,15 @@ class NistFile(HTMLParser):
             own.language for own in sets
         ]
 
-    def document(self, source_lang: str | None, target_lang: str | None) -> Template:
+    def document(self, source_lang: str | None, target_lang: str | None, markup: bool) -> Template:
         source = self.only_set()
+        texts = [*source.texts.values()]
         first = source.spans[0][0].start
         outer = next(tag for tag, _ in reversed(self._tags) if tag.name in _SETS and tag.start < first)
 
         def fill(translations: list[str]) -> str:
             edits = []
+            translations = [*map(spelt_like, texts, translations)] if markup else translations
             for (tag, end), translation in zip(source.spans, translations, strict=True):
                 old = self.text[tag.end : end]
                 if old.strip():
@@ -118,7 +124,7 @@ class NistFile(HTMLParser):
                 done = end
             return _ENCODING.sub(r'\1"UTF-8"', "".join([*pieces, self.text[done:]]))
 
-        return Template.of("nist", [*source.texts.values()], fill)
+        return Template.of("nist", [*map(as_html, texts)] if markup else texts, fill, has_markup=markup)
 
     def _first_of(self, *kinds: str) -> list[SegmentSet]:
         return next(

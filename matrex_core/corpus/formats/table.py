@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 from matrex_core.corpus.documents import Column
 from matrex_core.corpus.files import FilePath, decode, display_name, line_error
+from matrex_core.corpus.formats.detection import declared_encoding, refuse_workbook
 from matrex_core.errors import InputError
 from matrex_core.progress import notice
 
@@ -97,6 +98,8 @@ def parse_table(
 ) -> Table:
     """The header is the first row that has all the names among `columns`. With no names, there is none."""
     csv.field_size_limit(_LONGEST_CELL)
+    refuse_workbook(path, data)
+    encoding = declared_encoding(data) or encoding
     text = decode(data, path, encoding)
     # Output is UTF-8, which a spreadsheet that saved another encoding recognises only by a BOM.
     preamble = "\ufeff" * (text.startswith("\ufeff") or codecs.lookup(encoding).name != "utf-8")
@@ -106,7 +109,10 @@ def parse_table(
         delimiter, preamble = declared[1], preamble + lines[0]
     else:
         delimiter = "\t" if format == "tsv" else max(_DELIMITERS, key=lambda own: _fit(lines, own, names))
-    table = Table(path, delimiter, preamble, None, _all_rows(lines, bool(declared), delimiter, path))
+    rows = _all_rows(lines, bool(declared), delimiter, path)
+    if format == "csv" and not declared and all(len(row.cells) < 2 for row in rows):
+        delimiter, rows = ",", [*map(_with_commas_quoted, rows)]  # One column shows no delimiter.
+    table = Table(path, delimiter, preamble, None, rows)
     if not names:
         return table
     top = table.rows[:_SAMPLED_ROWS]
@@ -120,6 +126,13 @@ def parse_table(
         cause = f"no column is called {missing[0]!r}; the header has {listed}"
         raise line_error(path, top[at].line if top else 1, cause)
     return table.under_header(at)
+
+
+def _with_commas_quoted(row: Row) -> Row:
+    body = row.text.rstrip("\r\n")
+    if "," not in body or body.lstrip(" ").startswith('"'):
+        return row
+    return row._replace(text='"' + body.replace('"', '""') + '"' + row.text[len(body) :])
 
 
 def _key(name: str) -> str:

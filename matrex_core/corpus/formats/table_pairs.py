@@ -17,11 +17,16 @@ def table_pairs(
     """The texts of both sides, and their languages where names such as title_en and title_de give them."""
     if not columns:
         table, columns = _default_columns(table, source_lang, target_lang)
-    texts = [[" ".join(re.split(r"[\r\n]+", cell.strip())) for cell in table.column(own)] for own in columns]
+    texts = [cell_lines(table, own) for own in columns]
     source, target = (_NAMED.fullmatch(str(column)) for column in columns)
     if source and target and source[1] == target[1]:
         return texts, [source[2].lower(), target[2].lower()]
     return texts, [None, None]
+
+
+def cell_lines(table: Table, column: Column) -> list[str]:
+    """Each cell as one line."""
+    return [" ".join(re.split(r"[\r\n]+", cell.strip())) for cell in table.column(column)]
 
 
 def _default_columns(

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from matrex_core.corpus.files import FilePath, decode, line_error
-from matrex_core.corpus.formats.detection import NO_ENTITIES
+from matrex_core.corpus.formats.detection import NO_ENTITIES, declared_encoding
 from matrex_core.errors import InputError
 
 Element: TypeAlias = etree._Element
@@ -14,8 +14,8 @@ XML = "{http://www.w3.org/XML/1998/namespace}"
 
 
 def parse_xml(data: bytes, path: FilePath, encoding: str) -> Element:
-    """The file says what its encoding is, unless `encoding` names one other than UTF-8."""
-    named = encoding.lower() not in ("utf-8", "utf8")
+    """`encoding` is for a file that does not say what its own is."""
+    named = encoding.lower() not in ("utf-8", "utf8") and not declared_encoding(data)
     source = decode(data, path, encoding).encode() if named else data
     parser = etree.XMLParser(
         resolve_entities=False,

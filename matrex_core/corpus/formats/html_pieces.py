@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from matrex_core.text.inline import ICU_CHOICE
+
 _MARKUP = re.compile(
     r"""<!--.*?(?:-->|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z) | <[!?][^<>]*>
     | <(?P<raw>script|style|textarea)(?=[\s>])[^<>]*(?<!/)>.*?(?:</(?P=raw)\s*>|\Z)
-    | <(?P<end>/?)(?P<name>[a-z][^\s/<>]*+)(?P<attributes>(?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+)>""",
+    | <(?P<end>/?)(?P<name>[a-z][^\s/<>]*+)(?P<attributes>(?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+)>"""
+    f"| (?P<choice>{ICU_CHOICE})",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]*)))?""")
@@ -80,7 +83,7 @@ def _scanned(document: str) -> Iterator[Piece]:
         if found["end"]:
             yield Piece(Kind.CLOSE, found[0], name)
         elif not name or name in _VOID or found[0].endswith("/>"):
-            yield Piece(Kind.DIVIDER if found["raw"] else Kind.WHOLE, found[0], name)
+            yield Piece(Kind.DIVIDER if found["raw"] else Kind.WHOLE, found[0], name, bool(found["choice"]))
         else:
             yield Piece(Kind.OPEN, found[0], name, name in _KEPT or _says_no(found["attributes"].lower()))
     if done < len(document):
