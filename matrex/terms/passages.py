@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -58,7 +58,8 @@ class Page(NamedTuple):
 def page_of(document: str, rules: TextModel | None = None) -> Page:
     """For a translator with these text `rules`, if it has any."""
     page = Page([], [""])
-    for divides, run in groupby(pieces_of(document), lambda piece: piece.kind == Kind.DIVIDER):
+    whole = _with_closing_codes_fixed(pieces_of(document))
+    for divides, run in groupby(whole, lambda piece: piece.kind == Kind.DIVIDER):
         pieces = list(run)
         if divides or not any(map(_has_words, pieces)):
             page.between[-1] += "".join(piece.text for piece in pieces)
@@ -74,17 +75,37 @@ def _has_words(piece: Piece) -> bool:
     return piece.kind == Kind.TEXT and any(map(str.isalpha, html.unescape(_PLACEHOLDER.sub("", piece.text))))
 
 
+def _with_closing_codes_fixed(pieces: list[Piece]) -> Iterator[Piece]:
+    """An XLIFF placeholder may be a word, but not one that follows the end of a sentence."""
+    before, depth, held = "", 0, ""
+    for at, piece in enumerate(pieces):
+        if (
+            piece.kind == Kind.WHOLE
+            and piece.name == _XLIFF_PLACEHOLDER
+            and _SENTENCE_END.search(before[-20:])
+        ):
+            following = (pieces[later] for later in range(at + 1, len(pieces)))
+            letter = next(
+                (own.text.lstrip()[0] for own in following if own.kind == Kind.TEXT and own.text.strip()), ""
+            )
+            if not letter or (letter.isalpha() and not letter.islower() and not before[-1].isspace()):
+                if not depth:
+                    piece = piece._replace(kind=Kind.DIVIDER)
+                elif pieces[at + 1].kind == Kind.CLOSE:  # It goes with that end tag.
+                    held = piece.text
+                    continue
+        depth += (piece.kind == Kind.OPEN) - (piece.kind == Kind.CLOSE)
+        before = piece.text if piece.kind == Kind.TEXT else before
+        yield piece._replace(text=held + piece.text) if held else piece
+        held = ""
+
+
 def _peeled(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
     """Space, pictures and elements around the whole of a passage stay where they are."""
 
-    final = max(at for at, piece in enumerate(pieces) if piece.kind == Kind.TEXT and not piece.text.isspace())
-    ended = bool(_SENTENCE_END.search(pieces[final].text))
-
-    def is_ornament(at: int) -> bool:
-        if (
-            piece := pieces[at]
-        ).kind == Kind.WHOLE:  # A placeholder may be a word, but not after the full stop.
-            return not piece.kept and (piece.name != _XLIFF_PLACEHOLDER or (ended and at > final))
+    def is_ornament(piece: Piece) -> bool:
+        if piece.kind == Kind.WHOLE:
+            return not piece.kept and piece.name != _XLIFF_PLACEHOLDER
         return piece.text.isspace()
 
     first, last, closes, opened = 0, len(pieces) - 1, dict[int, int](), list[int]()
@@ -93,11 +114,11 @@ def _peeled(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
             opened.append(at)
         elif piece.kind == Kind.CLOSE:
             closes[opened.pop()] = at
-    while is_ornament(first) or is_ornament(last) or closes.get(first) == last:
+    while is_ornament(pieces[first]) or is_ornament(pieces[last]) or closes.get(first) == last:
         wraps = closes.get(first) == last
         first, last = (
-            first + (wraps or is_ornament(first)),
-            last - (wraps or is_ornament(last)),
+            first + (wraps or is_ornament(pieces[first])),
+            last - (wraps or is_ornament(pieces[last])),
         )
     inside = pieces[first : last + 1]
     text = "".join(piece.text for piece in inside if piece.kind not in (Kind.OPEN, Kind.CLOSE))

@@ -116,7 +116,9 @@ def test_an_icu_choice_stays_whole(translate, options, choice):
 
 
 def test_a_tag_after_the_full_stop_stays_there(translate):
-    assert targets(translate(stdin=xliff('I need a doctor.<x id="1"/>')))[0].endswith('.<x id="1"/>')
+    ended = 'I need a doctor.<x id="1"/>'
+    found = targets(translate(stdin=xliff(ended, f"{ended}Where is it?", f'I <g id="2">{ended[2:]}</g>')))
+    assert ['.<x id="1"/>' in own for own in found] == [True] * 3
 
 
 def test_a_list_of_photos_is_not_for_a_table(translate):
