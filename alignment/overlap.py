@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from matrex_core.arrays import Flags
+from matrex_core.arrays import Flags, union
 from matrex_core.corpus.parallel import ParallelCorpus
 from matrex_core.corpus.side import Side
 from matrex_core.text.letter_case import fold
@@ -58,7 +58,7 @@ def _sentences(side: Side) -> Iterator[tuple[int, str]]:
     """Each sentence's line, and its letters and digits."""
     tokens = Tokens.split(side, RuleTokenizer(side.language).split)
     letters = np.array([_NOT_LETTERS.sub("", fold(word)) for word in tokens.words], object)[tokens.ids]
-    bounds = np.union1d(tokens.offsets, later_starts(tokens))
+    bounds = union(tokens.offsets, later_starts(tokens))
     for line, (start, end) in zip(
         tokens.line_of_each[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
     ):

@@ -40,7 +40,7 @@ class _Text:
     """One side's lines, and where its tokens lie in them."""
 
     def __init__(self, lines: list[str], tokens: Side, name: str) -> None:
-        self.lines, self.firsts = lines, offsets_of(np.array(list(map(len, lines)), np.int64))
+        self.lines, self.firsts = lines, offsets_of(list(map(len, lines)))
         codes = np.frombuffer("".join(lines).encode("utf-32-le", "surrogatepass"), np.uint32)
         sizes, clings = np.zeros((2, codes.max(initial=0) + 1), np.int8)
         for code in np.flatnonzero(np.bincount(codes)).tolist():
@@ -81,7 +81,7 @@ class _Text:
         return self._in_all_lines([line["offsets"] for line in encoded])
 
     def _in_all_lines(self, spans: Sequence[Sequence[tuple[int, int]]]) -> _Spans:
-        offsets = offsets_of(np.array(list(map(len, spans)), np.int64))
+        offsets = offsets_of(list(map(len, spans)))
         flat = np.array([span for line in spans for span in line], np.int64).reshape(-1, 2)
         starts, ends = (flat + self.firsts[row_of_each(offsets), None]).T
         # A piece that is only a space, or only some bytes of a character, goes with the next character.

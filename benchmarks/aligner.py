@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
+from aligner_scale import eflomal_command
 from alignment_data import XL_WA, GoldSet, hansards, xl_wa
 from processes import Cost, matrex, print_header, print_row, run
 
@@ -36,22 +37,7 @@ def aligners(options, work: Path) -> dict:
         return merged(cost)
 
     def eflomal():
-        stems = "--source-prefix", 4, "--target-prefix", 4
-        return merged(
-            run(
-                options.eflomal,
-                "-s",
-                source,
-                "-t",
-                target,
-                "-f",
-                forward,
-                "-r",
-                reverse,
-                "--overwrite",
-                *stems,
-            )
-        )
+        return merged(run(*eflomal_command(options.eflomal, source, target, forward, reverse)))
 
     peers = {"fast_align": options.fast_align and fast_align, "eflomal, stems": options.eflomal and eflomal}
     return {"MaTrEx": ours, **{name: peer for name, peer in peers.items() if peer}}

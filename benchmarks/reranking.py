@@ -2,7 +2,7 @@
 
     python benchmarks/reranking.py NEURAL_MODEL MULTI30K/tok
 
-NEURAL_MODEL is what neural_quality.py saves. p comes from sacreBLEU's paired approximate randomisation.
+NEURAL_MODEL is what neural_quality.py saves. p comes from paired approximate randomisation.
 """
 
 import argparse
@@ -10,8 +10,6 @@ import time
 from pathlib import Path
 
 from processes import print_header, print_row
-from sacrebleu.metrics import BLEU, TER
-from sacrebleu.significance import PairedTest
 
 import matrex as mx
 
@@ -36,14 +34,14 @@ def main() -> None:
         start = time.perf_counter()
         outputs[name] = system.translate(test.source)
         seconds.append(time.perf_counter() - start)
-    metrics = {"BLEU": BLEU(tokenize="none", force=True), "TER": TER()}
-    results = PairedTest(list(outputs.items()), metrics, [test.target.lines()], "ar", 10_000)()[1]
+    runs = {name: [lines] for name, lines in outputs.items()}
+    results = mx.compare(runs, test.references, tokenized=True, metrics=["bleu", "ter"])
 
     print("Target: 2.0 BLEU over the phrase-based model and a lower TER, with p < 0.05.")
     print_header("System", "BLEU", "p", "TER", "p", "Mean length", "Seconds")
     for at, (name, lines) in enumerate(outputs.items()):
-        own = [results[metric][at] for metric in metrics]
-        cells = [cell for one in own for cell in (f"{one.score:.2f}", f"{one.p_value:.4f}" if at else "")]
+        own = results[name].values()
+        cells = [cell for one in own for cell in (f"{one.score:.2f}", f"{one.p:.4f}" if at else "")]
         print_row(name, *cells, f"{mx.Side.from_lines(lines).lengths.mean():.2f}", f"{seconds[at]:.1f}")
     print_header("Oracle of", "BLEU", "TER", "Mean length of the lists")
     for oracle in mx.oracles(base.nbest(test.source, 100), test.references, (10, 100), tokenized=True):

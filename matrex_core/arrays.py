@@ -21,6 +21,12 @@ def offsets_of(lengths: ArrayLike) -> Offsets:
     return offsets
 
 
+def union(*arrays: ArrayLike) -> Array:
+    """Their distinct values, ascending. For integers, NumPy's own hash them, which is far slower."""
+    values = np.sort(np.concatenate(arrays, axis=None))
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
 def row_of_each(offsets: Array) -> Ids:
     """The row to which each value belongs."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))

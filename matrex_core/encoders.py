@@ -80,7 +80,7 @@ class Encoder:
             else []
         )
         cut = [ids[:_MOST_PIECES] or [self.tokenizer.unk_token_id] for ids in cut]
-        indices, starts = gather_rows(offsets_of(np.array(list(map(len, cut)), np.int64)), side.tokens)
+        indices, starts = gather_rows(offsets_of(list(map(len, cut))), side.tokens)
         return Pieces(np.array([piece for ids in cut for piece in ids], np.int64)[indices], starts)
 
     def read(self, ids: Offsets, starts: Array, lengths: Array) -> torch.Tensor:

@@ -12,6 +12,10 @@ Loader = Callable[[Bundle], Any]
 
 # By name, so that opening one kind imports no other.
 _CLASSES = {
+    "rule-tokenizer": "matrex_core.text.rules.RuleTokenizer",
+    "chinese-tokenizer": "matrex_core.text.chinese.ChineseTokenizer",
+    "arabic-tokenizer": "matrex_core.text.arabic.ArabicTokenizer",
+    "subword-tokenizer": "matrex_core.text.subwords.SubwordTokenizer",
     "language-model": "matrex_core.lm.model.LanguageModel",
     "class-language-model": "matrex_core.lm.class_model.ClassLanguageModel",
     "kenlm": "matrex_core.lm.kenlm_model.KenLanguageModel",
@@ -58,7 +62,7 @@ def from_bundle(bundle: Bundle) -> Any:
     if bundle.kind in _loaders:
         return _loaders[bundle.kind](bundle)
     if bundle.kind not in _CLASSES:
-        raise ModelError(f"MaTrEx knows no model of kind {bundle.kind!r}; see register_model")
+        raise ModelError(f"MaTrEx knows no kind {bundle.kind!r}; see register_model and register_tokenizer")
     module, _, name = _CLASSES[bundle.kind].rpartition(".")
     return getattr(import_module(module), name).from_bundle(bundle)
 
@@ -73,3 +77,10 @@ def load_model(path: FilePath) -> Any:
         raise
     except Exception as error:  # Its settings and files also pass through other libraries.
         raise ModelError(f"the model at {path} is damaged: {type(error).__name__}: {error}") from error
+
+
+def load_model_with(method: str, path: FilePath, otherwise: str) -> Any:
+    """A model that has this method. `otherwise` ends the error, with the remedy."""
+    if not hasattr(model := load_model(path), method):
+        raise ModelError(f"{path} holds a {type(model).__name__}, {otherwise}")
+    return model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from matrex_core.arrays import Array, Ids, Offsets, offsets_of, row_of_each
+from matrex_core.arrays import Array, Ids, Offsets, offsets_of, row_of_each, union
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import Vocabulary
 from matrex_core.ngrams import ROOT, Trie
@@ -78,7 +78,7 @@ def _source_words(table: PhraseTable) -> Ids:
 
 
 def _vocabulary_of(ours: Vocabulary, theirs: Vocabulary, used: Ids) -> Vocabulary:
-    return Vocabulary.of([*ours.words, *(theirs.words[word] for word in np.unique(used).tolist())])
+    return Vocabulary.of([*ours.words, *(theirs.words[word] for word in union(used).tolist())])
 
 
 def _union(tables: list[PhraseTable], vocabulary: Vocabulary) -> tuple[Trie, list[Offsets]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from matrex_core.arrays import Array, Flags, Offsets, gather_ranges, gather_rows, row_of_each
+from matrex_core.arrays import Array, Flags, Offsets, gather_ranges, gather_rows, row_of_each, union
 from matrex_core.corpus.side import Side
 from matrex_core.text.transcript import Transcript, sentence_starts
 from matrex_core.text.units import MARKS
@@ -32,7 +32,7 @@ class Examples:
             side.lengths > LONGEST_UTTERANCE, side.lengths
         )
         return cls(side, text.forms, text.marks, bool(2 * inner.sum() > len(side))).cut(
-            np.union1d(side.offsets, np.flatnonzero(inner))
+            union(side.offsets, np.flatnonzero(inner))
         )
 
     def __len__(self) -> int:
@@ -47,7 +47,7 @@ class Examples:
         """As lines of about so many words."""
         offsets = self.keys.offsets
         return self.cut(
-            np.union1d(offsets[np.searchsorted(offsets, np.arange(0, offsets[-1], words))], offsets[-1])
+            union(offsets[np.searchsorted(offsets, np.arange(0, offsets[-1], words))], offsets[-1])
         )
 
     def select(self, rows: Flags) -> Self:

@@ -9,11 +9,10 @@ import numpy as np
 from matrex.restoration.examples import Windows
 from matrex.restoration.roles import Caser, Punctuator
 from matrex.restoration.style import Style
-from matrex_core.arrays import Array, Flags, row_sums
+from matrex_core.arrays import Array, Flags, row_sums, union
 from matrex_core.corpus.files import FilePath
 from matrex_core.corpus.side import Sentences, Side, as_side
-from matrex_core.errors import ModelError
-from matrex_core.kinds import bundle_of, from_bundle, load_model
+from matrex_core.kinds import bundle_of, from_bundle, load_model_with
 from matrex_core.parallel import shards, use_threads
 from matrex_core.progress import progress
 from matrex_core.storage import Bundle, save_bundle
@@ -110,12 +109,7 @@ class TrainedRestorer:
 
 
 def load_restorer(path: FilePath) -> TrainedRestorer:
-    model = load_model(path)
-    if not hasattr(model, "restore"):
-        raise ModelError(
-            f"{path} holds a {type(model).__name__}, not a restorer; make one with: matrex restore train"
-        )
-    return model
+    return load_model_with("restore", path, "not a restorer; make one with: matrex restore train")
 
 
 def _fitted_to(text: Transcript, marks: Array) -> Array:
@@ -124,7 +118,7 @@ def _fitted_to(text: Transcript, marks: Array) -> Array:
     divides = abbreviated & np.append(abbreviated[1:], False)
     divides[last_words(text.keys)] = False
     marks, openers = np.where(divides, text.marks, marks), text.openers()
-    ends = np.union1d(np.flatnonzero(marks >= PERIOD), last_words(text.keys))
+    ends = union(np.flatnonzero(marks >= PERIOD), last_words(text.keys))
     opened = np.flatnonzero(openers)
     closing = ends[np.searchsorted(ends, opened)]
     marks[closing] = np.where(text.marks[closing] == NONE, openers[opened], marks[closing])

@@ -20,7 +20,7 @@ from matrex_core.kinds import bundle_of, from_bundle
 from matrex_core.progress import notice
 from matrex_core.storage import Bundle
 from matrex_core.text.forced import ForcedTerms, terms_of
-from matrex_core.text.languages import base_language
+from matrex_core.text.languages import require_same_languages
 from matrex_core.text.traits import WIDE, traits_of
 from matrex_core.text.transcript import Transcript
 
@@ -44,15 +44,11 @@ class SpeechTranslator(Around):
                 raise InputError(
                     f"a {type(restorer).__name__} cannot restore; open a restorer with load_restorer"
                 )
-            languages = [
-                base_language(code)
-                for code in (
-                    getattr(restorer, "language", None),
-                    getattr(self.text, f"{side}_language", None),
-                )
-            ]
-            if None not in languages and languages[0] != languages[1]:
-                raise InputError(f"the {side} restorer is for {languages[0]}, not {languages[1]}")
+            require_same_languages(
+                [getattr(restorer, "language", None)],
+                [getattr(self.text, f"{side}_language", None)],
+                f"the {side} restorer is for {{}}, not {{}}",
+            )
 
     @property
     def takes_bare_text(self) -> bool:
@@ -92,9 +88,9 @@ class SpeechTranslator(Around):
 def for_speech(translator: Translator, source: Sentences, *, seed: int = 1) -> Translator:
     """The translator, with a restorer that learns from its training `source`, unless that is a transcript
     itself."""
-    side = as_side(source, "source")
-    if is_punctuated(Transcript.of(side)):
-        return SpeechTranslator(translator, train_restorer(side, seed=seed))
+    transcript = Transcript.of(as_side(source, "source"))
+    if is_punctuated(transcript):
+        return SpeechTranslator(translator, train_restorer(transcript, seed=seed))
     notice("The source has next to no punctuation, so the translator takes transcripts as they are.")
     return translator
 

@@ -11,7 +11,7 @@ import torch
 
 from matrex.restoration.examples import Examples, Windows
 from matrex.restoration.roles import Punctuator
-from matrex_core.arrays import Array, Floats, Offsets, gather_ranges, offsets_of
+from matrex_core.arrays import Array, Floats, Offsets, gather_ranges, offsets_of, union
 from matrex_core.corpus.side import Side
 from matrex_core.device import choose_device, mixed_precision, torch_threads
 from matrex_core.parallel import shards
@@ -120,7 +120,7 @@ class Tagger(Punctuator):
 def _batches(lines: Offsets, window: int, random: np.random.Generator) -> list[tuple[Offsets, Offsets]]:
     """One epoch: all the text in windows from a random place on, and some utterances on their own."""
     size = min(_TRAINING_WINDOW, window)
-    cuts = np.union1d(np.arange(random.integers(size), lines[-1], size), lines[[0, -1]])
+    cuts = union(np.arange(random.integers(size), lines[-1], size), lines[[0, -1]])
     alone = np.flatnonzero((random.random(len(lines) - 1) < _UTTERANCE_SHARE) & (np.diff(lines) <= size))
     starts, lengths = np.append(cuts[:-1], lines[alone]), np.append(np.diff(cuts), np.diff(lines)[alone])
     order = np.lexsort((random.random(len(starts)), lengths))

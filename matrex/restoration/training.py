@@ -24,7 +24,7 @@ _FEWEST_MARKS = 0.005  # For each word. Text with fewer has only the stray marks
 
 
 def train_restorer(
-    text: Sentences,
+    text: Sentences | Transcript,
     *,
     language: str | None = None,
     punctuation: bool = True,
@@ -57,7 +57,7 @@ def train_restorer(
         raise InputError(f"voters are for the method vote, not {method}")
     if "neural" in voters:
         require_extra("neural", "torch", "transformers")
-    transcript = Transcript.of(as_side(text, "text", language))
+    transcript = text if isinstance(text, Transcript) else Transcript.of(as_side(text, "text", language))
     punctuation = punctuation and is_punctuated(transcript)
     case = case and any(word != word.lower() for word in transcript.forms.vocabulary.words)
     if not punctuation and not case:

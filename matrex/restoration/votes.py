@@ -10,7 +10,7 @@ from matrex.restoration.examples import LONGEST_UTTERANCE, Examples
 from matrex.restoration.hidden_event import HiddenEventModel
 from matrex.restoration.lattice import IMPOSSIBLE
 from matrex.restoration.roles import Punctuator, certain, log_softmax
-from matrex_core.arrays import Array, Doubles, Floats
+from matrex_core.arrays import Array, Doubles, Floats, union
 from matrex_core.corpus.side import Side
 from matrex_core.damage import finite
 from matrex_core.kinds import bundle_of, from_bundle
@@ -92,7 +92,7 @@ class WeightedVote(Punctuator):
         # Only now are the sentences inside lines known, and whether one is a question shows at its start.
         ends = np.flatnonzero(np.where(marks == NONE, scores.argmax(axis=1), marks) >= PERIOD)
         if (places[ends] != AT_END).any():
-            sentences = replace(keys, offsets=np.union1d(keys.offsets, ends + 1))
+            sentences = replace(keys, offsets=union(keys.offsets, ends + 1))
             for voter, own in zip(self.voters, opinions, strict=True):
                 if getattr(voter, "by_sentence", False):
                     own[ends] = voter.log_probs(sentences, marks, ends).clip(_FLOOR)  # type: ignore[call-arg]

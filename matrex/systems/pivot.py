@@ -18,7 +18,7 @@ from matrex_core.errors import InputError, require_range
 from matrex_core.kinds import from_bundle
 from matrex_core.storage import Bundle
 from matrex_core.text.forced import terms_of, without_terms
-from matrex_core.text.languages import base_language
+from matrex_core.text.languages import require_same_languages
 
 _TUNED_ALTERNATIVES = 10  # Of each text that is handed over.
 
@@ -39,11 +39,8 @@ class Pivot(Wrapper):
         require_range("the number of texts to hand over", self.handover, 1, MAX_NBEST)
         before, after = text_at(self.first, -1), text_at(self.second, 0)
         if before and after:
-            languages = base_language(before.target_language), base_language(after.source_language)
-            if None not in languages and languages[0] != languages[1]:
-                raise InputError(
-                    "the first translator goes into {}, but the second from {}".format(*languages)
-                )
+            complaint = "the first translator goes into {}, but the second from {}"
+            require_same_languages([before.target_language], [after.source_language], complaint)
             if after.tokenized and not before.tokenized:
                 raise InputError(
                     "the second translator was trained with --tokenized, but the first gives raw text"

@@ -15,12 +15,11 @@ from matrex.tasks.plan import Condition
 from matrex.tasks.steps import Steps
 from matrex_core.corpus.parallel import ParallelCorpus, require_corpus
 from matrex_core.corpus.side import PHOTOS, Sentences, Side, as_side
-from matrex_core.errors import InputError
 from matrex_core.metrics.scores import metric_splitter, output_statistics
 from matrex_core.metrics.significance import estimate
 from matrex_core.metrics.statistics import Statistics
 from matrex_core.photos.pixels import read_pixels
-from matrex_core.text.languages import base_language
+from matrex_core.text.languages import require_same_languages
 from phrase_tables.table_smoothing import unknown_rate
 
 _EXAMPLES = 4  # In each direction.
@@ -113,12 +112,8 @@ def _test_pairs(data: ParallelCorpus, source: Sentences | None) -> ParallelCorpu
 
 def _translate(system: Translator, pairs: ParallelCorpus) -> Result:
     require_translator(system)
-    ours, theirs = (
-        list(map(base_language, pair))
-        for pair in (languages_of(system), (pairs.source.language, pairs.target.language))
-    )
-    if None not in ours + theirs and ours != theirs:
-        raise InputError("the system goes from {} to {}, but the test from {} to {}".format(*ours, *theirs))
+    complaint = "the system goes from {} to {}, but the test from {} to {}"
+    require_same_languages(languages_of(system), (pairs.source.language, pairs.target.language), complaint)
     first = system
     while getattr(first, "translators", None):
         first = first.translators[0]  # type: ignore[attr-defined]

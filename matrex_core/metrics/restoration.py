@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Array
+from matrex_core.arrays import Array, union
 from matrex_core.corpus.files import require_equal_lengths
 from matrex_core.corpus.side import Sentences, as_side
 from matrex_core.errors import InputError
@@ -62,7 +62,7 @@ def score_restoration(
             raise InputError(f"line {number} of the restored text has other words than the reference")
     if not len(wanted.marks):
         raise InputError("there are no words to score")
-    present = [mark for mark in np.union1d(found.marks, wanted.marks).tolist() if mark != NONE]
+    present = [mark for mark in union(found.marks, wanted.marks).tolist() if mark != NONE]
     marks = {MARKS[mark]: score_marks(found.marks, wanted.marks, mark) for mark in present}
     last = last_words(wanted.keys)
     cased = np.array([word != word.upper() for word in wanted.keys.vocabulary.words])[wanted.keys.tokens]

@@ -53,7 +53,7 @@ def parse_conllu(lines: Sequence[str], path: FilePath) -> Dependencies:
         heads.append(int(cells[6]) - 1)
         numbers.append(number)
         fused = ""
-    offsets = offsets_of(np.array(lengths, np.int64))
+    offsets = offsets_of(lengths)
     trees = Dependencies(
         Side.from_words(forms, offsets),
         Side.from_words(tags, offsets),

@@ -84,7 +84,7 @@ class StanzaParser:
             lengths.append(len(rows) - before)
         (first, second, third), offsets = (
             zip(*rows, strict=True) if rows else ((), (), ()),
-            offsets_of(np.array(lengths, np.int64)),
+            offsets_of(lengths),
         )
         words, labels = replace(side, layers={}), Side.from_words(first, offsets)
         if self.kind == Dependencies.kind:
@@ -148,7 +148,7 @@ class StanzaParser:
 
                 missing = {key: words for key, words in zip(keys, sentences, strict=True) if not look_up(key)}
                 queue = sorted(missing, key=lambda key: len(missing[key]))
-                sizes = offsets_of(np.array([len(missing[key]) for key in queue], np.int64))
+                sizes = offsets_of([len(missing[key]) for key in queue])
                 with progress("Parsing", len(queue)) as advance, torch_threads():
                     for batch in shards(sizes, _BATCH_TOKENS):
                         wanted = queue[batch.start : batch.stop]

@@ -99,7 +99,7 @@ class ArabicTokenizer:
                 words[_bare(word)] = words.get(_bare(word), 0) + count
         analyses = [list(_analyses(word)) for word in words]
         flat = [analysis for own in analyses for analysis in own]
-        word_of = row_of_each(offsets_of(np.array(list(map(len, analyses)), np.int64)))
+        word_of = row_of_each(offsets_of(list(map(len, analyses))))
         stems = Vocabulary.of(analysis.stem for analysis in flat)
         stem_of, priors = (
             stems.ids(analysis.stem for analysis in flat),

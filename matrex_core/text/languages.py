@@ -1,11 +1,13 @@
 """Language codes, and how a language or a text is written."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
 
 from matrex_core.corpus.side import Side
+from matrex_core.errors import InputError
 
 _TWO_LETTERS = dict(
     pair.split(":")
@@ -47,6 +49,13 @@ def base_language(code: str | None) -> str | None:
         return None
     base = re.split("[-_]", code.lower())[0]
     return _TWO_LETTERS.get(base, base)
+
+
+def require_same_languages(ours: Sequence[str | None], theirs: Sequence[str | None], complaint: str) -> None:
+    """Unless one is unknown. `complaint` has a `{}` for each of them."""
+    first, second = list(map(base_language, ours)), list(map(base_language, theirs))
+    if None not in first + second and first != second:
+        raise InputError(complaint.format(*first, *second))
 
 
 def writing_of(language: str | None, text: Side) -> Writing:

@@ -1,11 +1,11 @@
 """The tokeniser's role, and how tokenisers are chosen, saved and loaded."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Protocol, runtime_checkable
 
 from matrex_core.corpus.side import Side
-from matrex_core.errors import InputError, ModelError
+from matrex_core.errors import InputError
+from matrex_core.kinds import from_bundle
 from matrex_core.storage import Bundle
 
 
@@ -23,18 +23,7 @@ class Tokenizer(Protocol):
 
 
 Loader = Callable[[Bundle], Tokenizer]
-
-
-def _built_in(module: str, name: str) -> Loader:
-    return lambda bundle: getattr(import_module(f"{__package__}.{module}"), name).from_bundle(bundle)
-
-
-_loaders: dict[str, Loader] = {
-    "rule-tokenizer": _built_in("rules", "RuleTokenizer"),
-    "chinese-tokenizer": _built_in("chinese", "ChineseTokenizer"),
-    "arabic-tokenizer": _built_in("arabic", "ArabicTokenizer"),
-    "subword-tokenizer": _built_in("subwords", "SubwordTokenizer"),
-}
+_loaders: dict[str, Loader] = {}  # Apart from those of models, so a kind may name one of each.
 
 
 def register_tokenizer(kind: str, loader: Loader) -> None:
@@ -63,6 +52,4 @@ def checked_split(tokenizer: Tokenizer) -> Callable[[str], Sequence[str]]:
 
 
 def tokenizer_from_bundle(bundle: Bundle) -> Tokenizer:
-    if bundle.kind not in _loaders:
-        raise ModelError(f"the model has a tokeniser of kind {bundle.kind!r}; call register_tokenizer first")
-    return _loaders[bundle.kind](bundle)
+    return _loaders.get(bundle.kind, from_bundle)(bundle)

@@ -145,7 +145,7 @@ def _units(text: Side) -> tuple[Side, Flags]:
         )
         text = Side.from_lines(lines, text.language)
     pieces = list(map(units_of, text.vocabulary.words))
-    indices, starts = gather_rows(offsets_of(np.array(list(map(len, pieces)), np.int64)), text.tokens)
+    indices, starts = gather_rows(offsets_of(list(map(len, pieces))), text.tokens)
     joined = np.ones(len(indices) + 1, bool)
     joined[starts] = False
     return Side.from_ids(

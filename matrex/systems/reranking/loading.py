@@ -8,7 +8,7 @@ from matrex.systems.reranking.rescorer import Rescorer
 from matrex.systems.reranking.translator import RerankedTranslator
 from matrex_core.corpus.files import FilePath
 from matrex_core.errors import ModelError
-from matrex_core.kinds import load_model
+from matrex_core.kinds import load_model, load_model_with
 from matrex_core.lm.kenlm_model import read_lm
 
 
@@ -16,9 +16,7 @@ def load_rescorer(path: FilePath) -> Rescorer:
     """Open a neural model's folder, or a language model as ARPA or in KenLM's binary format."""
     if not Path(path).is_dir():
         return LmRescorer(read_lm(path))
-    if not isinstance(model := load_model(path), Rescorer):
-        raise ModelError(f"{path} cannot rescore: give a neural model, or a language model's file")
-    return model
+    return load_model_with("rescore", path, "which cannot rescore: give a neural or a language model")
 
 
 def load_reranker(path: FilePath) -> Reranker:

@@ -19,7 +19,7 @@ from matrex_core.kinds import from_bundle
 from matrex_core.parallel import use_threads
 from matrex_core.storage import Bundle
 from matrex_core.text.forced import without_terms
-from matrex_core.text.languages import base_language
+from matrex_core.text.languages import require_same_languages
 from matrex_core.text.model import TextModel
 
 
@@ -84,8 +84,8 @@ def _require_same_text(ours: object, theirs: object) -> None:
         return
     if theirs.tokenized and not ours.tokenized:
         raise InputError("a rescorer was trained with --tokenized, but the translator works on raw text")
-    pairs = [[base_language(x.source_language), base_language(x.target_language)] for x in (ours, theirs)]
-    if None not in pairs[0] + pairs[1] and pairs[0] != pairs[1]:
-        raise InputError(
-            "the translator goes from {} to {}, but a rescorer from {} to {}".format(*pairs[0], *pairs[1])
-        )
+    require_same_languages(
+        [ours.source_language, ours.target_language],
+        [theirs.source_language, theirs.target_language],
+        "the translator goes from {} to {}, but a rescorer from {} to {}",
+    )
