@@ -1,10 +1,12 @@
-"""What every command does with notices and with a user's mistakes."""
+"""What every command does with notices and with a user's mistakes, and how it ends."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable
+from typing import NoReturn
 
 import typer
 
@@ -33,6 +35,11 @@ def guarded(command: Callable[[], int | None]) -> int:
         return _fail(
             f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
         )
+
+
+def leave(status: int) -> NoReturn:
+    gc.freeze()  # Or Python would search all of Numba's and PyTorch's objects for cycles as it exits.
+    sys.exit(status)
 
 
 def _fail(message: str) -> int:

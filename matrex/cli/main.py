@@ -31,7 +31,7 @@ from matrex.cli import (
     tune,
     verify,
 )
-from matrex.cli.failures import guarded
+from matrex.cli.failures import guarded, leave
 
 app = typer.Typer(
     help="MaTrEx: train a translator from parallel text, and translate with it.",
@@ -61,7 +61,7 @@ for name, group in {
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    leave(run(sys.argv[1:]))
 
 
 def run(arguments: list[str]) -> int:

@@ -3,7 +3,7 @@
 import re
 import sys
 
-from matrex.cli.failures import guarded
+from matrex.cli.failures import guarded, leave
 from matrex_core.errors import InputError
 
 USAGE = """\
@@ -23,7 +23,7 @@ _FLAG = re.compile(r"--?([a-z][a-z0-9-]*)")
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    leave(run(sys.argv[1:]))
 
 
 def run(arguments: list[str]) -> int:
