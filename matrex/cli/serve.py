@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 import matrex as mx
 from matrex.cli import options
+from matrex.cli.translate import GlossaryEncoding
 
 
 def serve(
@@ -16,6 +17,7 @@ def serve(
         list[str] | None,
         Option(metavar="FILE", help="Terms to enforce: one file for all the models, or one for each."),
     ] = None,
+    glossary_encoding: GlossaryEncoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
     """Translate over HTTP, with LibreTranslate's API and a page to try it on."""
@@ -27,7 +29,7 @@ def serve(
         raise mx.InputError(f"give --glossary once, or once for each of the {len(models)} models")
     translators = list(map(mx.load, models))
     if glossary:
-        terms = list(map(mx.read_glossary, glossary))
+        terms = [mx.read_glossary(path, encoding=glossary_encoding) for path in glossary]
         translators = [terms[at % len(terms)].enforced_on(one) for at, one in enumerate(translators)]
     with mx.use_threads(threads):
         server.serve(translators, host, port)

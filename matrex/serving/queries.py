@@ -1,6 +1,7 @@
 """What a client asks for, read from JSON or a form, within limits."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -12,6 +13,8 @@ from starlette.types import Message
 from matrex_core.errors import InputError
 
 _MOST_FIELDS = 20
+_DATA_URL = re.compile(r"\Adata:[^,]{0,200};base64,", re.IGNORECASE)
+_NO_SPACE = str.maketrans("", "", " \t\r\n")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ async def read_query(request: Request, kind: type[Asked], limits: Limits, photos
         for name in ("q", "source", "target"):
             if name in kind.__struct_fields__ and name not in given:
                 raise InputError(f"missing {name} parameter")
+        if photo := given.get("photo"):
+            given["photo"] = [*map(_bare_base64, photo)] if isinstance(photo, list) else _bare_base64(photo)
         query = msgspec.convert(given, kind, strict=False)
     except TimeoutError:
         raise HTTPException(408, f"The body took more than {limits.body_seconds:g} seconds") from None
@@ -81,6 +86,11 @@ async def read_query(request: Request, kind: type[Asked], limits: Limits, photos
 def require_within(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise InputError(f"{count:,} {what} exceed the limit of {limit:,}")
+
+
+def _bare_base64(photo: object) -> object:
+    """Browsers give a data: URL, and the base64 command wraps its lines."""
+    return _DATA_URL.sub("", photo).translate(_NO_SPACE) if isinstance(photo, str) else photo
 
 
 async def _json_fields(request: Request, limits: Limits) -> dict[str, Any]:

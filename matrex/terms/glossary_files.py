@@ -106,9 +106,8 @@ class GlossaryFile:
 def _table_rows(path: FilePath, encoding: str) -> list[table.Row]:
     data, is_csv = read_bytes(path), suffix_of(path) == ".csv"
     tabs = b"\t" in data and not is_csv
-    rows = [
-        row for row in table.parse_table(data, path, encoding, [], "tsv" if tabs else "csv").rows if row.width
-    ]
+    parsed = table.parse_table(data, path, encoding, [], "tsv" if tabs else "csv", "--glossary-encoding")
+    rows = [row for row in parsed.rows if row.width]
     divided = [row for row in rows if len(row.cells) > 1]
     if not tabs and not is_csv and 0 < len(divided) <= len(rows) / 2:  # As in a list with `Acme, Inc.`
         raise line_error(path, divided[0].line, _USE_TABS)

@@ -131,7 +131,7 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: FilePath) -> bytes:
-    with _open_input(path) as file:
+    with open_input(path) as file:
         return file.read()
 
 
@@ -154,13 +154,13 @@ def peek_blocks(path: FilePath) -> tuple[bytes, Iterator[bytes]]:
 
 
 def _blocks(path: FilePath, size: int) -> Iterator[bytes]:
-    with _open_input(path) as file:
+    with open_input(path) as file:
         while block := file.read(size) + file.readline():
             yield block
 
 
 @contextmanager
-def _open_input(path: FilePath) -> Iterator[BinaryIO]:
+def open_input(path: FilePath) -> Iterator[BinaryIO]:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a file name, not a {type(path).__name__}")
     try:
@@ -174,12 +174,21 @@ def _open_input(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"cannot read {display_name(path)}: it is cut short or damaged ({error})") from error
 
 
-def decode(data: bytes, path: FilePath, encoding: str, first_line: int = 1) -> str:
-    remedy = "name the file's encoding with --encoding (in Python, encoding=)"
+def decode(
+    data: bytes, path: FilePath, encoding: str, first_line: int = 1, option: str | None = "--encoding"
+) -> str:
+    """`option` is where the encoding came from. It is None if the file declares it."""
+    remedy = (
+        f"name the file's encoding with {option} (in Python, encoding=)"
+        if option
+        else "save the file in the encoding that it declares"
+    )
     try:
         text = data.decode(encoding)
     except LookupError as error:
-        raise InputError(f"--encoding: there is no text encoding called {encoding!r}") from error
+        raise InputError(
+            f"{option or display_name(path)}: there is no text encoding called {encoding!r}"
+        ) from error
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + first_line
         cause = f"byte 0x{data[error.start]:02X} is not valid {encoding.upper()}; {remedy}"

@@ -12,9 +12,9 @@ from matrex_core.corpus.documents import Document, read_document
 from matrex_core.corpus.files import (
     STANDARD_STREAM,
     FilePath,
-    _open_input,
     decode,
     lines_in,
+    open_input,
     open_output,
     put_lines,
 )
@@ -90,7 +90,7 @@ def document_batches(
 def _ready_chunks(path: FilePath) -> Iterator[bytes]:
     """A stored file is always ready, so its batches do not depend on timing."""
     file: Any
-    with _open_input(path) as file:
+    with open_input(path) as file:
         pieces, size = [], 0
         while piece := file.read1(_BATCH_BYTES - size):
             pieces.append(piece)

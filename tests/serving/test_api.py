@@ -142,6 +142,12 @@ def test_photos_follow_their_texts(serving, shouter, png):
     seen = f"[{len(png)}]"
     assert ask(client, ["a", "b\nc"], photo=[None, photo])["translatedText"] == ["A", f"B {seen}\nC {seen}"]
     assert ask(client, ["a", "b"], photo=photo)["translatedText"] == [f"A {seen}", f"B {seen}"]
+    for spelt in (f"data:image/png;base64,{photo}", f"{photo[:8]}\r\n{photo[8:]}\n"):
+        assert (
+            ask(client, "a", photo=spelt)
+            == ask(client, "a", photo=[spelt])
+            == {"translatedText": f"A {seen}"}
+        )
     assert "no picture" in ask(client, "a", photo=b64encode(b"text").decode())["error"]
     assert "for each text" in ask(client, ["a", "b"], photo=[photo])["error"]
     assert "17 photos" in ask(client, ["a"] * 17, photo=[photo] * 17)["error"]

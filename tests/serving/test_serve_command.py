@@ -56,3 +56,10 @@ def test_a_missing_extra_is_named(saved):
     code = "import sys; sys.modules['uvicorn'] = None; from matrex.cli.main import main; main()"
     result = subprocess.run([sys.executable, "-c", code, "serve", saved], capture_output=True, text=True)
     assert result.returncode == 2 and "'serve' extra" in result.stderr
+
+
+def test_a_glossary_has_its_own_encoding(cli, saved, tmp_path):
+    (tmp_path / "terms.csv").write_text("en,fr\nhotel,hôtel\n", "cp1252")
+    command = "serve", saved, "--port", 0, "--glossary", tmp_path / "terms.csv"
+    assert "with --glossary-encoding" in cli(*command).err
+    assert "its header has en, fr" in cli(*command, "--glossary-encoding", "cp1252").err

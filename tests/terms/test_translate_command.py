@@ -72,6 +72,7 @@ def test_text_and_glossary_have_their_own_encodings(translate):
     Path("job.xlf").write_text(xliff("café"), "utf-8")
     table = translate("list.csv", "--column", "title", "--glossary", "terms.csv", "--encoding", "cp1252")
     assert table.out.endswith("1;café;cafetería\n")
+    assert "with --glossary-encoding" in translate("job.xlf", "--glossary", "old.csv").err
     options = "--glossary", "old.csv", "--glossary-encoding", "cp1252", "--encoding", "cp1252"
     assert targets(translate("job.xlf", *options)) == ["cafetería"]
 

@@ -53,10 +53,9 @@ class NistFile(HTMLParser):
 
     def __init__(self, data: bytes, path: FilePath, encoding: str) -> None:
         super().__init__(convert_charrefs=False)
-        self.path, self.text = (
-            path,
-            decode(data, path, declared_encoding(data) or encoding).removeprefix("\ufeff"),
-        )
+        stated = declared_encoding(data)
+        text = decode(data, path, stated or encoding, option=None if stated else "--encoding")
+        self.path, self.text = path, text.removeprefix("\ufeff")
         if (at := self.text.find("<!ENTITY")) >= 0:
             raise self._error(at, NO_ENTITIES)
         self._line_starts = [0, *accumulate(map(len, io.StringIO(self.text, newline="\n")))]

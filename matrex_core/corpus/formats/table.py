@@ -94,13 +94,18 @@ def is_name(column: Column | None) -> bool:
 
 
 def parse_table(
-    data: bytes, path: FilePath, encoding: str, columns: Sequence[Column | None], format: str = "csv"
+    data: bytes,
+    path: FilePath,
+    encoding: str,
+    columns: Sequence[Column | None],
+    format: str = "csv",
+    option: str = "--encoding",
 ) -> Table:
     """The header is the first row that has all the names among `columns`. With no names, there is none."""
     csv.field_size_limit(_LONGEST_CELL)
     refuse_workbook(path, data)
-    encoding = declared_encoding(data) or encoding
-    text = decode(data, path, encoding)
+    encoding = (stated := declared_encoding(data)) or encoding
+    text = decode(data, path, encoding, option=None if stated else option)
     # Output is UTF-8, which a spreadsheet that saved another encoding recognises only by a BOM.
     preamble = "\ufeff" * (text.startswith("\ufeff") or codecs.lookup(encoding).name != "utf-8")
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
