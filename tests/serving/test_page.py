@@ -42,7 +42,8 @@ def test_the_page_translates_and_keeps_text_as_text(serving, en_es, shouter, png
     page.set_input_files("#photo", {"name": "a.png", "mimeType": "image/png", "buffer": png})
     page.wait_for_selector("#preview")
     assert translated(page, "أين الفندق؟") == f"أين الفندق؟ [{len(png)}]"
-    assert page.locator("#translation:dir(rtl)").count() == 1
+    assert translated(page, "IKEA أين").startswith("IKEA")
+    assert page.locator("#translation:dir(rtl), #text:dir(rtl)").count() == 2
     assert all(request.startswith((url, "data:")) for request in requests) and not complaints
 
     assert translated(page, "a" * 5001) == "" and "limit of 5,000" in page.text_content("#status")
