@@ -29,7 +29,8 @@ def read_moses_tables(
     blocks: list[list[Array]] = []
     with progress("Reading the phrase table"):
         for entries, text in read_entries(phrases, scores):
-            ids = np.array([numbers[text[start:end]] for start, end in entries.spellings.tolist()], np.int32)
+            spans = map(slice, *entries.spellings.T.tolist())  # Lists would keep the collector busy.
+            ids = np.array([numbers[text[span]] for span in spans], np.int32)
             links = np.sort(entries.links)
             of_each_word = np.bincount(links >> 8, minlength=len(entries.targets)).astype(np.int32)
             blocks.append(

@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -67,12 +68,14 @@ def analyse(unit: str, language: str | None) -> Unit:
     )
 
 
+@lru_cache(maxsize=1024)  # Many words share their punctuation.
 def _strongest(punctuation: str) -> int:
     return max(
         (_MARK_OF.get(letter, NONE) for letter in html.unescape(TAG.sub("", punctuation))), default=NONE
     )
 
 
+@lru_cache(maxsize=1024)
 def _may_go_on(punctuation: str) -> bool:
     return (
         ".." in punctuation
