@@ -18,7 +18,7 @@ from decoder_bridge.search import MAX_DISTORTION_LIMIT
 from decoder_bridge.steps import Steps
 from decoder_bridge.stored_shortlist import stored_shortlist
 from decoder_bridge.tuning.tables import DevTables
-from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each
+from matrex_core.arrays import Doubles, gather_ranges, offsets_of, row_of_each, union
 from matrex_core.corpus.links import Links
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_choice, require_range
@@ -95,7 +95,7 @@ class Decoder:
     def table_for(self, source: Side | DecoderInput) -> PhraseTable:
         """The part of the table that can translate `source`."""
         pairs = self._look_up(source, None).candidates.phrases.pairs
-        return self.table.subset(np.unique(pairs[pairs >= 0]))
+        return self.table.subset(union(pairs[pairs >= 0]))
 
     @cached_property
     def _shortlist(self) -> Shortlist:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Flags, Ids, row_of_each
+from matrex_core.arrays import Flags, Ids, row_of_each, union
 from matrex_core.corpus.side import Side
 from matrex_core.errors import InputError, require_choice
 
@@ -68,7 +68,7 @@ class DecoderInput:
         offsets, columns = self.tokens.offsets, []
         cuts = offsets
         for starts in (self.sentence_starts, self.walls):
-            cuts = cuts if starts is None else np.union1d(cuts, np.flatnonzero(starts))
+            cuts = cuts if starts is None else union(cuts, np.flatnonzero(starts))
             columns.append(np.repeat(cuts[1:], np.diff(cuts)))
         return (np.column_stack(columns) - offsets[row_of_each(offsets), None]).astype(np.int32)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from decoder_bridge.candidates import Candidates, candidates_of, lm_ids_of
 from decoder_bridge.features import Phrases
-from matrex_core.arrays import Doubles, Ids, gather_ranges, offsets_of
+from matrex_core.arrays import Doubles, Ids, gather_ranges, offsets_of, union
 from matrex_core.corpus.side import Side
 from matrex_core.corpus.vocabulary import UNKNOWN
 from matrex_core.jit import kernel
@@ -60,7 +60,7 @@ def _shared_trie(table: PhraseTable, source: Side) -> tuple[Trie, Ids]:
         len(table.source_vocabulary),
     )
     known = tokens != UNKNOWN
-    offsets = offsets_of(known)[np.union1d(source.offsets, np.flatnonzero(~known))]
+    offsets = offsets_of(known)[union(source.offsets, np.flatnonzero(~known))]
     trie = build_trie(
         list(ngram_levels(tokens[known], offsets, size, table.longest_source if known.any() else 1))
     )

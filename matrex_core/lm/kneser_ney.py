@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matrex_core.arrays import Array, Doubles, Ids, Offsets, offsets_of
+from matrex_core.arrays import Array, Doubles, Ids, Offsets, offsets_of, union
 from matrex_core.buckets import Dealt, shard_size
 from matrex_core.corpus.side import Sentences, Side, as_side
 from matrex_core.discounts import kneser_ney_discounts
@@ -117,7 +117,7 @@ def _arcs(level: Level, suffixes: Ids | None, probs: Doubles, bounds: Offsets) -
 
 
 def _with_markers(side: Side, size: int) -> tuple[Ids, Offsets]:
-    bounds = np.unique(side.offsets)
+    bounds = union(side.offsets)
     markers = np.tile([size + END, size + START], len(bounds))[1:-1]
     return spilled(np.insert(side.tokens, np.repeat(bounds, 2)[1:-1], markers)), bounds + 2 * np.arange(
         len(bounds)
