@@ -22,7 +22,7 @@ _ANY = inspect.Parameter.empty
 
 
 class MissingFile(InputError):
-    path: Path
+    name: str  # As the task has it: a report is passed on, and should not tell where things lie.
 
 
 class Skipped(Exception):
@@ -70,7 +70,7 @@ class Compiler:
             return self._call(table, Scope(place, run, None, (*within, place.name)), place.name)
         except MissingFile as error:
             if own.get("optional"):
-                raise Skipped(f"there is no file {error.path}") from error
+                raise Skipped(f"there is no file {error.name}") from error
             raise InputError(str(error)) from error
 
     def value(self, given: Any, scope: Scope, annotation: Any = _ANY, key: str = "a value") -> Any:
@@ -110,7 +110,7 @@ class Compiler:
         path = (self.data / os.path.expanduser(name)).absolute()  # noqa: PTH111  # Path's may raise.
         if not os.path.exists(path):  # noqa: PTH110
             error = MissingFile(place.error(Path(name).name, f"there is no file {path}; is --data right?"))
-            error.path = path
+            error.name = name
             raise error
         return self._file(path)
 

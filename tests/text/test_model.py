@@ -231,7 +231,8 @@ class Letters:
         return Bundle("letters")
 
 
-def test_a_tokeniser_of_ones_own():
+def test_a_tokeniser_of_ones_own(monkeypatch):
+    monkeypatch.setattr("matrex_core.text.tokenizer._loaders", {})
     model, corpus = learn([("ab c", "de f")], target_tokenizer=Letters())
     assert corpus.target[0] == ["d", "￭e", "f"]
     with pytest.raises(ModelError, match="register_tokenizer"):
