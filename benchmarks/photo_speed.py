@@ -28,13 +28,13 @@ from matrex_core.device import choose_device, torch_threads, training_precision
 
 # The same sentences and steps, with ever more distinct photos.
 MEMORY = """
-import resource, sys, numpy as np, matrex as mx
+import sys, numpy as np, matrex as mx
 data, folder, count = sys.argv[1], sys.argv[2], int(sys.argv[3])
 corpus = mx.read_parallel(f"{data}/train.en", f"{data}/train.de")
 photos = mx.read_photos(folder, f"{data}/train.images")
 corpus = corpus.with_photos(photos.select(np.arange(len(corpus)) % count))
 mx.train_neural(corpus, corpus.select(np.arange(5)), preset="gru-laptop", epochs=1)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
 
 

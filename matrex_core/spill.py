@@ -26,7 +26,6 @@ from matrex_core.errors import InputError
 from matrex_core.memory import memory_budget
 from matrex_core.pages import keep_within, mapping_of, watch
 
-_HEADER = 1024
 _STRETCH_BYTES = 32 << 20
 _place: ContextVar[Path | None] = ContextVar("scratch", default=None)
 _lock = threading.Lock()
@@ -105,32 +104,35 @@ class Column:
             pieces, self._pieces = self._pieces, []
             return pieces[0] if len(pieces) == 1 else _joined([self._empty, *pieces])
         self._flush()
-        header, shape = io.BytesIO(), (self._rows, *self._empty.shape[1:])
-        fields = {
-            "descr": np.lib.format.dtype_to_descr(self._empty.dtype),
-            "fortran_order": False,
-            "shape": shape,
-        }
-        header.write(np.lib.format.magic(1, 0) + (_HEADER - 10).to_bytes(2, "little"))
-        header.write(repr(fields).encode().ljust(_HEADER - 11) + b"\n")
+        header, shape = _header(self._empty, self._rows), (self._rows, *self._empty.shape[1:])
         with _writing(self._path.parent), self._path.open("r+b") as file:
-            file.write(header.getvalue())
+            file.write(header)
             mapping = Mapping(file.fileno(), 0)
         self._cleanup.detach()
         weakref.finalize(mapping, self._path.unlink, missing_ok=True)
-        mapping.path, array = self._path, np.ndarray(shape, self._empty.dtype, mapping, _HEADER)
+        mapping.path, array = self._path, np.ndarray(shape, self._empty.dtype, mapping, len(header))
         watch(array, hot=hot)
         return array
 
     def _flush(self) -> None:
         """Written, not mapped, so that a full disk is an error and no crash."""
         if self._path is None:
-            self._path, self._pieces = scratch_file(".npy"), [np.zeros(_HEADER, np.uint8), *self._pieces]
+            self._path, self._pieces = (
+                scratch_file(".npy"),
+                [np.frombuffer(_header(self._empty, 0), np.uint8), *self._pieces],
+            )
             self._cleanup = weakref.finalize(self, self._path.unlink, missing_ok=True)
         with _writing(self._path.parent), self._path.open("ab") as file:
             for piece in self._pieces:
                 file.write(piece.reshape(-1).view(np.uint8).data)
         self._pieces, self._held = [], 0
+
+
+def _header(like: Array, rows: int) -> bytes:
+    """As if it had been saved from memory. NumPy leaves room in it for any number of rows."""
+    fields, file = np.lib.format.header_data_from_array_1_0(like[:0]), io.BytesIO()
+    np.lib.format.write_array_header_1_0(file, fields | {"shape": (rows, *like.shape[1:])})
+    return file.getvalue()
 
 
 def _copy(piece: Array) -> Array:
@@ -173,7 +175,7 @@ def _most_in_memory() -> int:
 def whole_file(array: Array) -> Path | None:
     """The scratch file that holds just this array."""
     mapping = array.base
-    whole = isinstance(mapping, Mapping) and array.nbytes + _HEADER == len(mapping)
+    whole = isinstance(mapping, Mapping) and array.nbytes + len(_header(array, len(array))) == len(mapping)
     return mapping.path if whole and isinstance(mapping, Mapping) else None
 
 

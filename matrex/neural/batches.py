@@ -55,7 +55,7 @@ class Pieces:
 class Batch(NamedTuple):
     source: Offsets  # (sentences, length)
     target: Offsets
-    photos: Tensor | None = None  # Valid until the next batch is made: (sentences, regions, channels)
+    photos: Tensor | None = None  # Valid until the next batch is made: (first sentences, regions, channels)
 
 
 class TrainingBatches:
@@ -71,7 +71,7 @@ class TrainingBatches:
         photos: Features | None = None,
         precision: torch.dtype = torch.float32,
     ) -> None:
-        self._sides, self._photos = (source, target), photos
+        self._sides, self._photos, self._coarse = (source, target), photos, coarse
         longer = np.maximum(source.lengths, target.lengths)
         widths = [8]
         while widths[-1] < longer.max():
@@ -109,12 +109,16 @@ class TrainingBatches:
         shape = self._shape_of[longest_first[0]]
         rows = longest_first[: self._rows[shape]]
         widths = self._widths[:, shape]
+        if self._photos is not None:  # Sentences without a photo go last, where they cost nothing.
+            index = np.where(hidden[rows], NO_PHOTO, self._photos.index[rows])
+            order = np.argsort(index == NO_PHOTO, kind="stable")
+            seeing = len(rows) if self._coarse else 8 * (np.count_nonzero(index != NO_PHOTO) // 8 + 1)
+            rows, index = rows[order], index[order][:seeing]
         source, target = (
             side.select(rows).padded(width) for side, width in zip(self._sides, widths, strict=True)
         )
         if self._photos is None:
             return Batch(source, target)
-        index = np.where(hidden[rows], NO_PHOTO, self._photos.index[rows])
         return Batch(source, target, self._photos.read(index, self._features))
 
 

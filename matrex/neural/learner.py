@@ -89,7 +89,7 @@ class Learner:
         previous = functional.pad(target[:, :-1], (1, 0), value=END)
         view = None
         if photos is not None and network.photo_attention:
-            view = network.photo_attention.view(photos, passes)
+            view = network.photo_attention.view(photos, len(source) if passes == 2 else 0)
         vectors = network(source.repeat(passes, 1), previous.repeat(passes, 1), view)
         vectors = vectors.view(passes, target.numel(), -1)
         weights = network.output_weights

@@ -76,8 +76,7 @@ def default_recipe(tokens: int, preset: str | Architecture | None, *, gpu: bool,
 
 
 def photo_width(architecture: Architecture) -> int:
-    """The paper's model keeps all the channels of its regions."""
-    return architecture.hidden if architecture == PRESETS["gru-paper"] else architecture.width // 2
+    return architecture.width // 2
 
 
 def _within(value: float, low: float, high: float) -> float:

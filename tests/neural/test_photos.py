@@ -110,6 +110,11 @@ def test_rescoring_agrees_with_search_and_lets_a_reranker_see(seeing, album):
     assert right[0] < 0.5 < 0.8 < right[1]
 
 
+def test_two_passes_over_a_batch_see_the_same_photos(train_seeing, album):
+    test = coloured(30, 3, album)
+    assert train_seeing("gru", consistency=0.5).translate(test.source) == test.target.lines()
+
+
 def test_the_gaze_has_a_map_for_each_word(seeing, album, tmp_path):
     seen = mx.gaze(seeing, "the bird .", album / "gruen.png")
     assert seen.words == seen.translation.split() == ["der", "vogel", "ist", "gruen", "."]

@@ -1,4 +1,5 @@
 import gc
+import json
 import math
 from collections import Counter
 
@@ -26,6 +27,11 @@ def test_neither_shards_nor_memory_change_a_model(request, content, tmp_path):
     lines = mx.phrasebook(unseen=True).source
     wanted = list(whole.nbest(lines, 5).moses_lines())
     spilled.save(tmp_path / "model")
+    in_memory.save(tmp_path / "other")
+    manifests = (
+        json.loads((tmp_path / name / "matrex-model.json").read_text()) for name in ("model", "other")
+    )
+    assert next(manifests)["model"] == next(manifests)["model"]
     del spilled
     gc.collect()
     assert not list(tmp_path.glob(".matrex-*/*"))

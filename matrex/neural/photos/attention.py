@@ -18,7 +18,7 @@ class PhotoSize(NamedTuple):
 
 
 class View(NamedTuple):
-    """What a decoder sees of each sentence's photo."""
+    """What a decoder sees of each sentence's photo. In training, the last sentences may be left out."""
 
     keys: Tensor  # (sentences, regions, size)
     regions: Tensor  # (sentences, regions, width); zeros without a photo, so nothing is read.
@@ -36,16 +36,23 @@ class PhotoAttention(nn.Module):
         self.gate = nn.Sequential(nn.Linear(query_size, 1), nn.Sigmoid())
         self.weigh = nn.Softmax(-1)
 
-    def view(self, features: Tensor, copies: int = 1) -> View:
-        """From (sentences, regions, channels). Normalising suits features of any scale, and keeps zeros."""
+    def view(self, features: Tensor, rows: int = 0) -> View:
+        """From (sentences, regions, channels). Normalising suits features of any scale, and keeps zeros.
+
+        With `rows`, it is for two passes over a batch of so many sentences.
+        """
         regions = self.reduce(features.to(self.reduce.weight))
         regions = functional.layer_norm(regions, (self.width,))
-        regions = self.dropout(regions if copies == 1 else regions.repeat(copies, 1, 1))
+        if rows:
+            regions = functional.pad(regions, (0, 0, 0, 0, 0, rows - len(regions))).repeat(2, 1, 1)
+        regions = self.dropout(regions)
         return View(self.key(regions), regions)
 
     def forward(self, queries: Tensor, gating: Tensor, view: View | None) -> Tensor:
         """Both are (sentences, rows, size), and the result is (sentences, rows, width)."""
         if view is None:
             return queries.new_zeros(*queries.shape[:2], self.width)
-        scores = self.score((self.query(queries)[:, :, None] + view.keys[:, None]).tanh_())[..., 0]
-        return self.gate(gating) * (self.weigh(scores) @ view.regions)
+        seeing, blind = len(view.keys), len(queries) - len(view.keys)
+        scores = self.score((self.query(queries[:seeing])[:, :, None] + view.keys[:, None]).tanh_())[..., 0]
+        read = self.gate(gating[:seeing]) * (self.weigh(scores) @ view.regions)
+        return functional.pad(read, (0, 0, 0, 0, 0, blind)) if blind else read
