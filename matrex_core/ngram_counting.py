@@ -26,11 +26,15 @@ class _Part(NamedTuple):
     siblings: Ids
 
 
-def ngram_levels(tokens: Ids, offsets: Offsets, vocabulary_size: int, longest: int) -> Iterator[Level]:
+def require_countable(tokens: Ids, vocabulary_size: int, longest: int) -> None:
     if len(tokens) * longest + vocabulary_size >= np.iinfo(np.int32).max:
         raise InputError(
             f"{len(tokens):,} tokens are too many: tokens times n-gram length must stay under 2^31"
         )
+
+
+def ngram_levels(tokens: Ids, offsets: Offsets, vocabulary_size: int, longest: int) -> Iterator[Level]:
+    require_countable(tokens, vocabulary_size, longest)
     size = shard_size(len(tokens))
     runs = [range(start, min(start + size, len(tokens))) for start in range(0, len(tokens), size)]
     unigrams = column_of((tokens[run.start : run.stop] + 1 for run in runs), np.int32)

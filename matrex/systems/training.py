@@ -29,6 +29,7 @@ from matrex_core.lm.model import LanguageModel
 from matrex_core.lm.word_classes import MOST_CLASSES
 from matrex_core.memory import use_memory
 from matrex_core.metrics.scores import score
+from matrex_core.ngram_counting import require_countable
 from matrex_core.parallel import use_threads
 from matrex_core.progress import log, notice, progress
 from matrex_core.text.tokenizer import Tokenizer
@@ -109,6 +110,9 @@ def train(
                 out_of_domain=out_of_domain,
                 parse=any(getattr(source, "needs_trees", False) for source in phrases),
             )
+        longest = max(getattr(source, "max_length", 1) for source in phrases)
+        for side in (data.tokens.source, data.tokens.target):  # Now, not after hours of aligning.
+            require_countable(side.tokens, len(side.vocabulary), longest)
         rows = TrainingRows.of(data.tokens)
         rows.announce()
         transforms, more_lms = list(transforms), {}
