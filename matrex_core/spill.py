@@ -13,7 +13,6 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,7 @@ from matrex_core.pages import keep_within, mapping_of, watch
 _STRETCH_BYTES = 32 << 20
 _place: ContextVar[Path | None] = ContextVar("scratch", default=None)
 _lock = threading.Lock()
+_folders: dict[str | Path | None, Path] = {}
 
 
 class Mapping(mmap.mmap):
@@ -46,8 +46,11 @@ def use_scratch(folder: str | os.PathLike[str] | None) -> Iterator[None]:
 
 
 def scratch_file(suffix: str) -> Path:
+    place = os.environ.get("MATREX_SCRATCH") or _place.get() or _default_place()
     with _lock:
-        folder = _scratch_folder(os.environ.get("MATREX_SCRATCH") or _place.get() or _default_place())
+        if place not in _folders or not _folders[place].is_dir():  # It may have gone with an output folder.
+            _folders[place] = _scratch_folder(place)
+        folder = _folders[place]
     return folder / f"{secrets.token_hex(8)}{suffix}"
 
 
@@ -56,7 +59,6 @@ def _default_place() -> str | None:
     return "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else None
 
 
-@cache
 def _scratch_folder(place: str | Path | None) -> Path:
     from matrex_core.programs import Scratch
 
@@ -94,7 +96,7 @@ class Column:
         piece = np.ascontiguousarray(piece, self._empty.dtype)
         self._rows, self._held = self._rows + len(piece), self._held + piece.nbytes
         # A view would keep all of its base alive.
-        self._pieces.append(piece if piece.base is None or self._held > self._limit else _copy(piece))
+        self._pieces.append(piece if piece.base is None or self._held > self._limit else _joined([piece]))
         if self._held > self._limit:
             self._flush()
 
@@ -135,10 +137,6 @@ def _header(like: Array, rows: int) -> bytes:
     return file.getvalue()
 
 
-def _copy(piece: Array) -> Array:
-    return _joined([piece])
-
-
 def _joined(pieces: list[Array]) -> Array:
     """As bytes: NumPy would copy records field by field."""
     flat = np.concatenate([piece.reshape(-1).view(np.uint8) for piece in pieces])
@@ -176,7 +174,7 @@ def whole_file(array: Array) -> Path | None:
     """The scratch file that holds just this array."""
     mapping = array.base
     whole = isinstance(mapping, Mapping) and array.nbytes + len(_header(array, len(array))) == len(mapping)
-    return mapping.path if whole and isinstance(mapping, Mapping) else None
+    return mapping.path if whole and isinstance(mapping, Mapping) and mapping.path.exists() else None
 
 
 def take_ascending(array: Array, rows: Array) -> Array:

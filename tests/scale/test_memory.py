@@ -1,6 +1,7 @@
 import gc
 import json
 import math
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -70,6 +71,16 @@ def test_scratch_that_cannot_be_written_is_a_clear_error(tmp_path, monkeypatch):
     monkeypatch.setenv("MATREX_SCRATCH", str(tmp_path / "gone"))
     with pytest.raises(mx.InputError, match="cannot write scratch files"):
         mx.train(mx.phrasebook(), memory="1M")
+
+
+def test_a_model_outlives_its_scratch_folder(tmp_path):
+    for _ in range(2):
+        (tmp_path / "out").mkdir()
+        with mx.use_scratch(tmp_path / "out"):
+            model = mx.train(mx.phrasebook(), memory="1M", tuning=None)
+        shutil.rmtree(tmp_path / "out")
+        model.save(tmp_path / "model")
+        assert mx.load(tmp_path / "model").translate(["Where is the museum?"]) == ["¿Dónde está el museo?"]
 
 
 def test_pruning_keeps_what_fishers_test_does_and_every_word():
