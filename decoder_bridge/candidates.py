@@ -28,6 +28,7 @@ from matrex_core.spill import column_of, take_ascending
 from phrase_tables.table import PhraseTable
 
 _SHARD_PAIRS = 50_000
+_SKIPPED_FOR_A_PAIR = 8  # The system maps the pairs between those that are read too, so they count a little.
 _NODES_AT_ONCE = 1 << 21
 Result = TypeVar("Result")
 
@@ -118,9 +119,10 @@ def candidates_of(
         phrases = Phrases(table, pairs, np.diff(word_offsets))
         return use(Candidates.score(offsets, phrases, lms, lm_ids.take(words, axis=1)))
 
-    sizes = take_ascending(table.first_pair, nodes + 1) - take_ascending(table.first_pair, nodes)
+    starts, ends = (take_ascending(table.first_pair, nodes + step) for step in (0, 1))
+    costs = ends - starts + (starts - np.append(starts[:1], ends[:-1])) // _SKIPPED_FOR_A_PAIR
     with resident(table.target_tokens):
-        yield from parallel_map(work, shards(offsets_of(sizes), _SHARD_PAIRS))
+        yield from parallel_map(work, shards(offsets_of(costs), _SHARD_PAIRS))
 
 
 def pairs_of(nodes: Array, table: PhraseTable, shortlist: Shortlist | None) -> tuple[Offsets, Offsets]:

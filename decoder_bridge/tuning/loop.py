@@ -59,6 +59,7 @@ def tune_weights(
             if earlier == pool.size:
                 break
             weights = optimizer.optimize(pool, objective, weights, random)
+            pool = pool.set_aside()
             advance(1)
     score, best = max(tried, key=lambda attempt: attempt[0])
     return Tuned(best, score, tried[0][0], sentences)

@@ -8,6 +8,7 @@ from numba import uint64
 from matrex_core.arrays import Array, Doubles, Floats, Offsets, offsets_of, row_of_each
 from matrex_core.hashing import FREE, find_slot, mix, new_table
 from matrex_core.jit import inline, kernel, vectorised
+from matrex_core.spill import spilled
 
 
 class Pool(NamedTuple):
@@ -45,6 +46,10 @@ class Pool(NamedTuple):
         for out, old, new in zip(merged[1:], self[1:], other[1:], strict=True):
             _interleave(is_old, old, np.ascontiguousarray(new[:, is_new]), out)
         return merged
+
+    def set_aside(self) -> "Pool":
+        """On disk if it is large, since decoding has no use for it."""
+        return Pool(self.offsets, spilled(self.features), spilled(self.statistics))
 
     def totals(self, weights: Doubles) -> Doubles:
         """The summed statistics of the hypotheses that `weights` rank first."""
