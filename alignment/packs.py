@@ -130,7 +130,7 @@ class Packs:
         words, runs = (
             Side.from_words(
                 [word for line in lines for word in line],
-                offsets_of(np.array(list(map(len, lines)), np.int64)),
+                offsets_of(list(map(len, lines))),
             )
             for lines in (bundle.settings["words"], bundle.settings["runs"])
         )

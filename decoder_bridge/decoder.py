@@ -158,10 +158,10 @@ class Decoder:
         given = DecoderInput(source) if isinstance(source, Side) else source
         longest, most = given.tokens.lengths.max(initial=0), _MOST_HYPOTHESES // self.search.pop_limit
         if longest > most:
+            start = " ".join(given.tokens[int(given.tokens.lengths.argmax())][:8])
             raise InputError(
-                f"a line has {longest:,} tokens, but the most is {most:,} "
-                f"at pop limit {self.search.pop_limit}; "
-                "split it, or lower --pop-limit"
+                f"the line that starts {start[:60]!r} has {longest:,} tokens, but the most is {most:,} "
+                f"at pop limit {self.search.pop_limit}; split it, or lower --pop-limit"
             )
         return given
 

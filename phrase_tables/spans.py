@@ -24,7 +24,10 @@ class PhraseSpans(NamedTuple):
 
 
 class PhraseSource(Protocol):
-    """It may have a `name` for its pairs' origin, and `follows_links = True` if no link leaves its pairs."""
+    """It may have a `name` for its pairs' origin, and `follows_links = True` if no link leaves its pairs.
+
+    A `check(corpus)` method may refuse the raw corpus before any work is done.
+    """
 
     def extract(self, corpus: ParallelCorpus, links: Links) -> PhraseSpans: ...
 

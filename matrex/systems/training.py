@@ -97,7 +97,8 @@ def train(
         )
     require_sources(phrases)
     for source in phrases:
-        getattr(source, "check", bool)(corpus)
+        if hasattr(source, "check"):
+            source.check(corpus)
 
     with use_threads(threads), use_memory(memory):
         with progress("Tokenising"):
