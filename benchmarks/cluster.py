@@ -1,4 +1,4 @@
-"""Two Dask workers against two threads, also with a worker killed midway; and what crosses the network.
+"""Two Dask workers against two threads, also with a worker killed midway; and what they send.
 
 python benchmarks/cluster.py DATA/europarl/tok100k
 """
@@ -10,6 +10,8 @@ import tempfile
 import threading
 from pathlib import Path
 
+import numpy as np
+import psutil
 from distributed import Client, LocalCluster
 from processes import matrex, print_header, print_row
 from scale import checksums
@@ -37,27 +39,38 @@ def main() -> None:
             "--tokenized",
         ]
 
-        def workers_seconds() -> float:
-            return sum(client.run(lambda: sum(os.times()[:2])).values())
+        def spent() -> np.ndarray:
+            """The workers' CPU seconds and the bytes that they wrote to files, and the bytes on sockets."""
+            own = client.run(lambda: (sum(os.times()[:2]), psutil.Process().io_counters().write_chars))
+            return np.append(np.sum(list(own.values()), axis=0), loopback_bytes())
 
         threads, sums = matrex(*command, "-o", model, "--threads", 2), checksums(model)
         print("Target: the same model, in at most 1.3 times the time.")
-        print_header("Run", "Seconds", "Ratio", "Same bytes", "Workers' CPU s", "Own CPU s", "Network MB")
-        print_row("Two threads", f"{threads.seconds:.1f}", "", "", "", f"{threads.cpu_seconds:.1f}", "")
+        print_header(
+            "Run",
+            "Seconds",
+            "Ratio",
+            "Same bytes",
+            "Own CPU s",
+            "Workers' CPU s",
+            "Their files MB",
+            "Sockets MB",
+        )
+        print_row("Two threads", f"{threads.seconds:.1f}", "", "", f"{threads.cpu_seconds:.1f}", "", "", "")
         for name, kill in {"Two workers": False, "One killed midway": True}.items():
             victim = next(iter(client.run(os.getpid).values()))
             if kill:
                 threading.Timer(threads.seconds / 2, os.kill, [victim, signal.SIGKILL]).start()
-            before = workers_seconds(), loopback_bytes()
+            before = spent()
             cost = matrex(*command, "-o", model, *cluster)
+            seconds, *sizes = spent() - before
             print_row(
                 name,
                 f"{cost.seconds:.1f}",
                 f"{cost.seconds / threads.seconds:.2f}",
                 checksums(model) == sums,
-                "" if kill else f"{workers_seconds() - before[0]:.1f}",
                 f"{cost.cpu_seconds:.1f}",
-                f"{(loopback_bytes() - before[1]) / 1e6:,.0f}",
+                *([""] * 3 if kill else [f"{seconds:.1f}", *(f"{size / 1e6:,.0f}" for size in sizes)]),
             )
 
 

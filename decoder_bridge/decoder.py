@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -168,17 +168,12 @@ class Decoder:
     def _search(
         self, lookup: Lookup, weights: Doubles, n: int, *, traced: bool
     ) -> tuple[NBestList, Steps | None]:
-        options, offsets = (
-            lookup.options(weights, self.search.table_limit, self.unknown_weight),
-            lookup.source.offsets,
-        )
-
-        def translate(lines: range) -> Derivations:
-            limits = int(n), int(self.search.pop_limit), int(self.search.distortion_limit)
-            job = Job(offsets[lines.start : lines.stop + 1], lookup.bounds, options.values, *limits)
-            return best_derivations(options.context, job)
-
-        parts = shard_map(translate, shards(offsets, _SHARD_TOKENS) or [range(0)])
+        options = lookup.options(weights, self.search.table_limit, self.unknown_weight)
+        limits = int(n), int(self.search.pop_limit), int(self.search.distortion_limit)
+        job = Job(lookup.source.offsets, lookup.bounds, options.values, *limits)
+        # A closure would take the whole table to a cluster's workers.
+        work = partial(best_derivations, options.context, job)
+        parts = shard_map(work, shards(job.offsets, _SHARD_TOKENS) or [range(0)])
         found = Derivations(*map(np.concatenate, zip(*parts, strict=True)))
         chosen, step_offsets = found.steps[:, 0], offsets_of(found.step_counts)
         first_word, end_word = (options.context.options[name][chosen] for name in ("first_word", "end_word"))

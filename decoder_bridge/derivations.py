@@ -39,7 +39,8 @@ class Derivations(NamedTuple):
     steps: Ids  # For each phrase, in target order: its option, and the start and end of its source span.
 
 
-def best_derivations(context: Context, job: Job) -> Derivations:
+def best_derivations(context: Context, job: Job, shard: range) -> Derivations:
+    job = job._replace(offsets=job.offsets[shard.start : shard.stop + 1])
     lines, longest = len(job.offsets) - 1, int(np.diff(job.offsets).max(initial=0))
     space = new_workspace(longest, context.matches.shape[1], job.pop_limit, job.distortion_limit)
     room = 2 * (job.n - 1) * (longest + 1)

@@ -2,11 +2,14 @@
 
 import io
 import mmap
+import os
 import pickle
+import secrets
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from weakref import WeakValueDictionary
 
 import cloudpickle
 import numpy as np
@@ -15,24 +18,35 @@ from numba.extending import is_jitted
 from matrex_core.arrays import Array
 from matrex_core.errors import InputError
 from matrex_core.pages import is_hot, watch
-from matrex_core.spill import Mapping, on_disk
+from matrex_core.spill import Mapping, on_disk, writing_scratch
 
 _LARGE = 1 << 20
+# Mapped anew for each round of tuning, a language model would come in page by page again.
+_mappings = WeakValueDictionary[tuple[str, int], mmap.mmap]()
 
 
 class Parcel:
     """It must be kept for as long as workers need `data`, since it owns the files that this names."""
 
-    def __init__(self, value: object, *, whole: bool = False) -> None:
-        """A `whole` one names no files, and so outlasts the worker that made it."""
+    def __init__(self, value: object) -> None:
         file = io.BytesIO()
         self._arrays: list[Array] = []
-        _Packer(file, None if whole else self._arrays).dump(value)
+        _Packer(file, self._arrays).dump(value)
         self.data = file.getvalue()
 
 
+def write_whole(values: list[Any], path: Path) -> None:
+    """Pickles that name no files, and so outlast their worker. Two workers may be writing the same ones."""
+    partial = path.with_suffix(f".{secrets.token_hex(8)}")
+    with writing_scratch(path.parent):
+        with partial.open("wb") as file:
+            for value in values:
+                _Packer(file, None).dump(value)
+        partial.replace(path)
+
+
 class _Packer(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO, kept: list[Array] | None) -> None:
+    def __init__(self, file: BinaryIO, kept: list[Array] | None) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self._kept = kept
 
@@ -77,7 +91,9 @@ def _from_bytes(content: bytearray, dtype: np.dtype, shape: tuple[int, ...]) -> 
 def _mapped(path: str, offset: int, layout: Any, hot: bool) -> Array:
     shape, dtype, strides = layout
     with _opened(path) as file:
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        key = path, os.fstat(file.fileno()).st_ino
+        if (mapping := _mappings.get(key)) is None:
+            mapping = _mappings[key] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     watch(array := np.ndarray(shape, dtype, mapping, offset, strides), hot=hot)
     return array
 

@@ -62,14 +62,14 @@ def _default_place() -> str | None:
 def _scratch_folder(place: str | Path | None) -> Path:
     from matrex_core.programs import Scratch
 
-    with _writing(place or "the temporary folder"):
+    with writing_scratch(place or "the temporary folder"):
         scratch = Scratch(place).__enter__()  # Its janitor also cleans up after a kill.
     atexit.register(scratch.__exit__)
     return scratch.folder
 
 
 @contextmanager
-def _writing(place: object) -> Iterator[None]:
+def writing_scratch(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -107,7 +107,7 @@ class Column:
             return pieces[0] if len(pieces) == 1 else _joined([self._empty, *pieces])
         self._flush()
         header, shape = _header(self._empty, self._rows), (self._rows, *self._empty.shape[1:])
-        with _writing(self._path.parent), self._path.open("r+b") as file:
+        with writing_scratch(self._path.parent), self._path.open("r+b") as file:
             file.write(header)
             mapping = Mapping(file.fileno(), 0)
         self._cleanup.detach()
@@ -124,7 +124,7 @@ class Column:
                 [np.frombuffer(_header(self._empty, 0), np.uint8), *self._pieces],
             )
             self._cleanup = weakref.finalize(self, self._path.unlink, missing_ok=True)
-        with _writing(self._path.parent), self._path.open("ab") as file:
+        with writing_scratch(self._path.parent), self._path.open("ab") as file:
             for piece in self._pieces:
                 file.write(piece.reshape(-1).view(np.uint8).data)
         self._pieces, self._held = [], 0

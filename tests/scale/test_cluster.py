@@ -61,3 +61,10 @@ def test_a_tasks_systems_run_on_workers(client, cli, tmp_path):
     outcome = cli("run", demo, "-o", "workers", "--cluster", client.scheduler.address)
     assert outcome.status == 0 and "[baseline: train]" not in outcome.err
     assert outcome.out == cli("run", demo, "-o", "threads").out
+
+
+def test_results_leave_no_files_behind(client, tmp_path):
+    with mx.use_cluster(client), mx.use_scratch(tmp_path):
+        found = list(shard_map(partial(np.full, 300_000), range(12)))
+    assert [(own.min(), own.max(), own.flags.writeable) for own in found] == [(n, n, True) for n in range(12)]
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and file.stat().st_size > 1000]
