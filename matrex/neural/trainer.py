@@ -18,7 +18,8 @@ from matrex.neural.workers import Workers
 from matrex_core.errors import InputError
 from matrex_core.progress import log, progress
 
-VALIDATIONS = 25  # In a whole run.
+VALIDATIONS = 25  # In a whole run, unless they would come more often than both of these:
+_VALIDATIONS_IN_AN_EPOCH, _UPDATES_FOR_A_VALIDATION = 4, 200
 AVERAGED = 5  # How many of the best checkpoints.
 SAVE_SECONDS = 60.0
 _MOST_OVERHEAD = 0.05  # The share of a timed run that may go on validating, and of any run on saving.
@@ -65,7 +66,7 @@ class Trainer:
                 before = history.progress
                 self._advance(planned)
                 advance(history.progress - before)
-                if self._validation_due(validated):
+                if self._validation_due(validated, planned):
                     validated = history.progress
                     self._validate()
                 if self.checkpoints and workers.leads and history.seconds >= save_at:
@@ -92,10 +93,12 @@ class Trainer:
         by_time = 1 - (1 - history.progress) * (1 - share)
         history.progress = min(max(history.updates / planned, by_time), 1)
 
-    def _validation_due(self, validated: float) -> bool:
+    def _validation_due(self, validated: float, planned: int) -> bool:
         reached = self.history.progress
+        most = max(_VALIDATIONS_IN_AN_EPOCH * self.recipe.epochs, planned // _UPDATES_FOR_A_VALIDATION)
+        count = min(VALIDATIONS, most)
         affordable = self._validation_seconds <= _MOST_OVERHEAD * (reached - validated) * self.budget
-        return reached == 1 or (int(reached * VALIDATIONS) > int(validated * VALIDATIONS) and affordable)
+        return reached == 1 or (int(reached * count) > int(validated * count) and affordable)
 
     def _validate(self) -> None:
         history, weights = self.history, self.learner.state["average"]
