@@ -2,14 +2,12 @@
 
 import io
 import mmap
-import os
 import pickle
 import secrets
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
-from weakref import WeakValueDictionary
 
 import cloudpickle
 import numpy as np
@@ -21,8 +19,6 @@ from matrex_core.pages import is_hot, watch
 from matrex_core.spill import Mapping, on_disk, writing_scratch
 
 _LARGE = 1 << 20
-# Mapped anew for each round of tuning, a language model would come in page by page again.
-_mappings = WeakValueDictionary[tuple[str, int], mmap.mmap]()
 
 
 class Parcel:
@@ -37,6 +33,7 @@ class Parcel:
 
 def write_whole(values: list[Any], path: Path) -> None:
     """Pickles that name no files, and so outlast their worker. Two workers may be writing the same ones."""
+    # Not `replacing`: on NFS, that would start a janitor for every task.
     partial = path.with_suffix(f".{secrets.token_hex(8)}")
     with writing_scratch(path.parent):
         with partial.open("wb") as file:
@@ -91,9 +88,7 @@ def _from_bytes(content: bytearray, dtype: np.dtype, shape: tuple[int, ...]) -> 
 def _mapped(path: str, offset: int, layout: Any, hot: bool) -> Array:
     shape, dtype, strides = layout
     with _opened(path) as file:
-        key = path, os.fstat(file.fileno()).st_ino
-        if (mapping := _mappings.get(key)) is None:
-            mapping = _mappings[key] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     watch(array := np.ndarray(shape, dtype, mapping, offset, strides), hot=hot)
     return array
 

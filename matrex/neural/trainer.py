@@ -52,6 +52,8 @@ class Trainer:
         """Train, and return the weights to keep."""
         history, workers = self.history, self.workers
         planned = math.ceil(self.recipe.epochs * len(self.batches) / workers.count)
+        most = max(_VALIDATIONS_IN_AN_EPOCH * self.recipe.epochs, planned // _UPDATES_FOR_A_VALIDATION)
+        validations = min(VALIDATIONS, most)
         stream = self.batches.stream(seed, history.updates * workers.count + workers.rank, workers.count)
         history.seconds = workers.agree(self._seconds())
         validated, save_at = history.progress, history.seconds + SAVE_SECONDS
@@ -66,7 +68,7 @@ class Trainer:
                 before = history.progress
                 self._advance(planned)
                 advance(history.progress - before)
-                if self._validation_due(validated, planned):
+                if self._validation_due(validated, validations):
                     validated = history.progress
                     self._validate()
                 if self.checkpoints and workers.leads and history.seconds >= save_at:
@@ -93,10 +95,8 @@ class Trainer:
         by_time = 1 - (1 - history.progress) * (1 - share)
         history.progress = min(max(history.updates / planned, by_time), 1)
 
-    def _validation_due(self, validated: float, planned: int) -> bool:
+    def _validation_due(self, validated: float, count: float) -> bool:
         reached = self.history.progress
-        most = max(_VALIDATIONS_IN_AN_EPOCH * self.recipe.epochs, planned // _UPDATES_FOR_A_VALIDATION)
-        count = min(VALIDATIONS, most)
         affordable = self._validation_seconds <= _MOST_OVERHEAD * (reached - validated) * self.budget
         return reached == 1 or (int(reached * count) > int(validated * count) and affordable)
 

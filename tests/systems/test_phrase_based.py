@@ -116,7 +116,7 @@ def test_a_paragraph_of_2000_words_is_translated_sentence_by_sentence(system, un
 
 
 def test_a_line_past_the_limit_is_refused(system):
-    with pytest.raises(mx.InputError, match=r"the line that starts .* has 600 tokens"):
+    with pytest.raises(mx.InputError, match="the line that starts 'a a a a a a a a' has 600 tokens"):
         system.with_search(pop_limit=100_000).translate(["a " * 600])
 
 
